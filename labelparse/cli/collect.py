@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -75,12 +76,14 @@ def _preview(collector: "Collector") -> list[str]:
     if not jobs:
         return [f"{collector.folder} has every reply: there is nothing to ask."]
     lines = []
-    firsts = {call.request.group: call.request for call in reversed(jobs[0].calls)}
-    for request in list(reversed(firsts.values()))[:_PROMPTS_SHOWN]:
+    firsts = (next(calls) for _, calls in groupby(jobs[0].calls, lambda call: call.opening))
+    for request in (call.request for call in islice(firsts, _PROMPTS_SHOWN)):
         for message in request.messages:
             lines += [f"--- {request.group}, {message['role']} ---", message["content"], ""]
 
-    estimates = {job.spec.name: job.estimate() for job in jobs}
+    drafting = collector.drafting() is not None
+    names = [job.spec.name + " (drafts)" * (drafting and job is jobs[0]) for job in jobs]
+    estimates = {name: job.estimate() for name, job in zip(names, jobs, strict=True)}
     costs = [estimate.cost for estimate in estimates.values()]
     counts = [sum(column) for column in zip(*(estimate[:3] for estimate in estimates.values()), strict=True)]
     table = [["model", "calls", "tokens in", "out, at most", "cost"]]
@@ -93,6 +96,8 @@ def _preview(collector: "Collector") -> list[str]:
     lines += ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
 
     lines.append("")
+    if drafting:
+        lines.append("The conditions with reasoning come on top: their prompts are known once the drafts are written.")
     for spec in (job.spec for job in jobs if job.spec.api_base or job.spec.api_key_env):
         key = f"the key in {spec.api_key_env}" if spec.api_key_env else "no key"
         lines.append(f"{spec.name} is called at {spec.api_base or 'its provider'}, with {key}.")

@@ -12,7 +12,7 @@ from labelparse.extras import needs_extra
 from labelparse.llm.credentials import key_for
 from labelparse.llm.dispatch import Retry, dispatch
 from labelparse.llm.failures import judge
-from labelparse.llm.model import Completion, ModelError, ModelSpec, Request
+from labelparse.llm.model import Completion, ModelError, ModelSpec, Request, check_fit
 
 # Left alone, litellm downloads its price list and other tables, and loads whatever .env file lies above it.
 _ENVIRONMENT = {
@@ -67,15 +67,23 @@ class HostedModel:
         params = {name: value for name, value in self.spec.params.items() if name not in _PRICES}
         return {"api_base": self.spec.api_base, "params": params}
 
+    @cached_property
+    def context(self) -> int | None:
+        """A server of the user's own may hold less than the listed model of the same name."""
+        return self.spec.context or (None if self.spec.api_base else self._listing().get("max_input_tokens"))
+
     def count_tokens(self, requests: Sequence[Request]) -> list[int]:
         """Estimates, by the one tokenizer that litellm ships. A provider's own would have to be downloaded."""
         self._provider()
         encode = _litellm().encoding.encode
-        return [
-            sum(len(encode(message["content"], disallowed_special=())) + _FRAME_TOKENS for message in request.messages)
-            + _FRAME_TOKENS
-            for request in requests
-        ]
+        counts = []
+        for request in requests:
+            texts = (encode(message["content"], disallowed_special=()) for message in request.messages)
+            counts.append(sum(len(tokens) + _FRAME_TOKENS for tokens in texts) + _FRAME_TOKENS)
+            # The listed limit is the prompt's alone.
+            reply = request.max_tokens if self.spec.context else 0
+            check_fit(self.spec.name, self.context, request, counts[-1] + reply)
+        return counts
 
     def price(self, prompt_tokens: int, completion_tokens: int) -> float | None:
         rates = [{**self._listing(), **self.spec.params}.get(name) for name in _PRICES]

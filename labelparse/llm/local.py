@@ -13,7 +13,7 @@ from jinja2 import TemplateError
 from labelparse.extras import needs_extra
 from labelparse.llm.attention import suits
 from labelparse.llm.decoding import PlainDecoder, PrefixDecoder, Row, Tokens
-from labelparse.llm.model import LOCAL, Completion, ModelError, ModelSpec, Request
+from labelparse.llm.model import LOCAL, Completion, ModelError, ModelSpec, Request, check_fit
 
 with needs_extra("local"):
     import torch
@@ -48,6 +48,9 @@ class LocalModel:
         # Most CPUs are several times slower in half precision.
         stored = None if self.device == "cpu" else self.config.dtype
         self.dtype = spec.dtype or str(stored or "float32").removeprefix("torch.")
+        # T5 has relative positions, and so no limit of its own.
+        positions = getattr(self.config.get_text_config(), "max_position_embeddings", None)
+        self.context: int | None = min(filter(None, (spec.context, positions)), default=None)
         self.specials = [token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special]
 
     @cached_property
@@ -92,13 +95,8 @@ class LocalModel:
 
     def _encode(self, request: Request) -> Tokens:
         tokens = self._tokenize(request.messages)
-        # T5 has relative positions, and so no such limit.
-        limit = getattr(self.config.get_text_config(), "max_position_embeddings", None)
         needed = len(tokens) + (0 if self.config.is_encoder_decoder else request.max_tokens)
-        if limit and needed > limit:
-            raise ValueError(
-                f"{self.spec.name} holds {limit:,} tokens, but a prompt ({request.group}) and its reply need {needed:,}"
-            )
+        check_fit(self.spec.name, self.context, request, needed)
         return tokens
 
     def _tokenize(self, messages: list[dict[str, str]]) -> Tokens:

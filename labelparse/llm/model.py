@@ -20,6 +20,7 @@ class ModelSpec(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
 
     name: str = Field(min_length=1)
+    context: int | None = Field(None, ge=1)
     revision: str | None = None
     dtype: Literal["float32", "bfloat16", "float16"] | None = None
     batch_size: int = Field(32, ge=1)
@@ -71,6 +72,10 @@ class Completion(NamedTuple):
 
 
 class Model(Protocol):
+    @property
+    def context(self) -> int | None:
+        """The most tokens that the model holds, or None where that is not known."""
+
     def identity(self) -> dict[str, Any]:
         """What decides this model's replies besides its name and the request."""
 
@@ -82,6 +87,12 @@ class Model(Protocol):
 
     def complete(self, requests: Sequence[Request]) -> Generator[dict[int, Completion], None, None]:
         """Completions by their request's index, as they become ready. Closing the generator stops the work."""
+
+
+def check_fit(name: str, context: int | None, request: Request, needed: int) -> None:
+    """Refuse a request that needs more tokens than a model holds."""
+    if context and needed > context:
+        raise ValueError(f"{name} holds {context:,} tokens, but a prompt ({request.group}) needs {needed:,}")
 
 
 def open_model(spec: ModelSpec) -> Model:

@@ -6,15 +6,12 @@ Every later release must open these files. Fields may be added with a default; a
 import json
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
+
+from labelparse.replies.designs import Designs
+from labelparse.replies.stored import Stored
 
 FORMAT = 1
-
-
-class Stored(BaseModel):
-    """Fields that a later release wrote are kept as they are."""
-
-    model_config = ConfigDict(extra="allow")
 
 
 class Key(NamedTuple):
@@ -37,6 +34,7 @@ class Record(Stored):
     repeat: int = 0
     item: str
     gold: str
+    options: dict[str, str] | None = None
     output: str | None = None
     reasoning: str | None = None
     finish_reason: str | None = None
@@ -46,6 +44,10 @@ class Record(Stored):
     cost: float | None = None
     error: str | None = None
     prompt: str | None = None
+    copied: bool | None = None
+    """The reply is that of an identical request under another condition, and cost nothing here."""
+    kept: bool | None = None
+    """Of a draft with reasoning: whether it may be a demonstration. Stored, so that no later parser changes prompts."""
 
     @property
     def key(self) -> Key:
@@ -60,12 +62,16 @@ class Record(Stored):
 
 
 class Shown(Stored):
-    """The demonstrations of one prompt condition, by item id, and the labels that none of them has."""
+    """One prompt condition: its first run's demonstrations by id, and the labels that no run shows.
+
+    `runs` holds a digest of each repeat's demonstrations. Those that are chosen for each item are not listed.
+    """
 
     condition: str = ""
     shots: int
     demonstrations: list[str]
     unseen: list[str]
+    runs: list[str] = Field([])
 
 
 class Manifest(Stored):
@@ -77,7 +83,10 @@ class Manifest(Stored):
     options: dict[str, str] | None = None
     settings: dict[str, Any]
     conditions: list[Shown]
-    models: dict[str, dict[str, Any]] = {}
+    models: dict[str, dict[str, Any]] = Field({})
+    prices: dict[str, float] = Field({})
+    """By model, in US dollars a million prompt tokens."""
+    designs: Designs | None = None
 
 
 class ReferenceReading(Stored):

@@ -7,16 +7,19 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from labelparse.replies.record import FORMAT, Manifest, Record, ReferenceReading, Stored
+from labelparse.replies.record import FORMAT, Manifest, Record, ReferenceReading
+from labelparse.replies.stored import Stored
 
 STUDY = "study.toml"
 MANIFEST = "manifest.json"
 REPLIES = "replies.jsonl"
 READINGS = "readings.jsonl"
+DRAFTS = "reasoning.jsonl"
 
 DEFAULT_STUDIES = ("ag-news", "trec", "sst2", "ag-news-explain")
 
 S = TypeVar("S", bound=Stored)
+_Pairs = frozenset[tuple[str, str]]
 
 
 def is_store(folder: str | Path) -> bool:
@@ -42,16 +45,16 @@ def read_manifest(folder: Path) -> Manifest:
         raise ValueError(f"{path}: {_cause(error)}") from None
 
 
-def read_records(folder: Path) -> Iterator[Record]:
+def read_records(folder: Path, file: str = REPLIES) -> Iterator[Record]:
     """The stored records. A last line that a killed or running collector has not finished is not one."""
-    return _read_lines(folder / REPLIES, Record, may_be_torn=True)
+    return _read_lines(folder / file, Record, may_be_torn=True)
 
 
 def read_store(folder: str | Path) -> Iterator[dict[str, Any]]:
     """A flat row per request, with the study's labels and, where there is one, the reply's reference reading."""
     folder = Path(folder)
     manifest = read_manifest(folder)
-    readings = _readings(folder, manifest)
+    readings = _readings(folder, manifest.labels)
     unseen = {(shown.condition, shown.shots): shown.unseen for shown in manifest.conditions if shown.shots}
     study = {"task": manifest.task, "labels": manifest.labels, "options": manifest.options}
     for record in read_records(folder):
@@ -61,17 +64,21 @@ def read_store(folder: str | Path) -> Iterator[dict[str, Any]]:
             row["unseen"] = unseen[record.condition, record.shots]
         if record.error is not None:
             row["failed"] = True
-        elif (output := record.output or "") in readings:
-            row["reading"] = readings[output]
+        elif (reply := (record.output or "", _pairs(row["options"]))) in readings:
+            row["reading"] = readings[reply]
         yield row
 
 
-def _readings(folder: Path, manifest: Manifest) -> dict[str, str | None]:
+def _readings(folder: Path, labels: list[str]) -> dict[tuple[str, _Pairs], str | None]:
     return {
-        read.output: read.reading
+        (read.output, _pairs(read.options)): read.reading
         for read in _read_lines(folder / READINGS, ReferenceReading)
-        if (read.labels, read.options) == (manifest.labels, manifest.options)
+        if read.labels == labels
     }
+
+
+def _pairs(options: dict[str, str] | None) -> _Pairs:
+    return frozenset((options or {}).items())
 
 
 def _read_lines(path: Path, kind: type[S], may_be_torn: bool = False) -> Iterator[S]:

@@ -5,36 +5,17 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from labelparse.llm.model import Completion, Model, ModelSpec, open_model
-from labelparse.replies.record import Manifest, Record
-from labelparse.replies.store import STUDY, read_records
+from labelparse.llm.model import Completion, ModelSpec, open_model
+from labelparse.parser import Parser
+from labelparse.replies.record import Key, Manifest, Record
+from labelparse.replies.store import DRAFTS, MANIFEST, REPLIES, STUDY, read_manifest, read_records
 from labelparse.study import writer
-from labelparse.study.plan import Call, Plan
+from labelparse.study.calls import Call
+from labelparse.study.jobs import Job, batches
+from labelparse.study.plan import Plan
 from labelparse.study.spec import load_study
 
 Progress = Callable[[str, int, int], None]
-
-
-class Estimate(NamedTuple):
-    """A job's size if every reply runs to its limit. `cost` is in US dollars, or None where no price is known."""
-
-    calls: int
-    prompt_tokens: int
-    completion_tokens: int
-    cost: float | None
-
-
-class Job(NamedTuple):
-    """What is left to ask of one model, and the length of each prompt in tokens."""
-
-    spec: ModelSpec
-    model: Model
-    calls: list[Call]
-    tokens: list[int]
-
-    def estimate(self) -> Estimate:
-        prompts, replies = sum(self.tokens), sum(call.request.max_tokens for call in self.calls)
-        return Estimate(len(self.calls), prompts, replies, self.model.price(prompts, replies))
 
 
 class Outcome(NamedTuple):
@@ -62,17 +43,35 @@ class Collector:
             raise ValueError(f"{study_file} has no model {min(unknown)}; it has {', '.join(names)}")
         self.models = [spec for spec in self.study.models if not models or spec.name in models]
         self.folder = out or (study_file.parent if study_file.name == STUDY else study_file.with_suffix(""))
-        self.plan = Plan(self.study, data or study_file.parent)
+        self.plan = Plan(self.study, study_file.parent, data)
+        self._keep_pruned()
+
+    def _keep_pruned(self) -> None:
+        """A pruned set that was run stays part of the audit for as long as the examples are the same."""
+        designs = read_manifest(self.folder).designs if (self.folder / MANIFEST).exists() else None
+        if audit := designs and designs.audit:
+            same = [each.id for each in audit.examples] == [each.item.id for each in self.plan.examples]
+            for trial in audit.trials:
+                if same and trial.kind == "pruned":
+                    self.plan.add_pruned(trial.examples)
+
+    def drafting(self) -> Job | None:
+        """The drafts with reasoning that are still to write. Once there are none, the plan has their conditions."""
+        if not (wanted := self.plan.drafts()):
+            return None
+        stored = self._stored(DRAFTS)
+        spec = next(spec for spec in self.study.models if spec.name == wanted[0].key.model)
+        if job := self._job(spec, wanted, stored):
+            return job
+        self.plan.add_reasoning({key.item: (each.output or "").strip() for key, each in stored.items() if each.kept})
+        return None
 
     def jobs(self) -> list[Job]:
-        """The work that is left. Changed settings and prompts that do not fit are refused here, before any call."""
+        """The work that is left, drafts first. Changed settings and prompts that do not fit are refused here."""
         self._manifest([])  # Before any model is opened, which is slow.
-        done = {record.key for record in read_records(self.folder) if record.error is None}
-        jobs = []
-        for spec in self.models:
-            if calls := [call for call in self.plan.calls(spec.name) if call.key not in done]:
-                model = open_model(spec)
-                jobs.append(Job(spec, model, calls, model.count_tokens([call.request for call in calls])))
+        stored = self._stored(REPLIES)
+        found = [self.drafting(), *(self._job(spec, list(self.plan.calls(spec.name)), stored) for spec in self.models)]
+        jobs = list(filter(None, found))
         self._manifest(jobs)
         return jobs
 
@@ -80,31 +79,76 @@ class Collector:
         """Collect every missing reply. `progress` is told the model, its calls done and its calls in all."""
         with writer.locked(self.folder):
             jobs = self.jobs()
-            writer.write_study(self.folder, self.study_file, self._manifest(jobs))
-            writer.tidy(self.folder, retrying={call.key for job in jobs for call in job.calls})
-            kept = sum(record.error is None for record in read_records(self.folder))
-            asked = sum(len(job.calls) for job in jobs)
+            kept = len(self._stored(REPLIES))
+            self._begin(jobs)
+            if drafting := self.drafting():
+                jobs.clear()
+                if errors := self._ask(drafting, DRAFTS, progress):
+                    return Outcome(0, kept, errors)
+                del drafting
+                self._begin(jobs := self.jobs())
             errors = []
             while jobs:  # A finished job is let go, and its model's weights with it.
-                errors += self._ask(jobs.pop(0), progress)
-            writer.tidy(self.folder)
-        return Outcome(asked - len(errors), kept, errors)
+                errors += self._ask(jobs.pop(0), REPLIES, progress)
+            writer.tidy(self.folder / REPLIES)
+            return Outcome(len(self._stored(REPLIES)) - kept, kept, errors)
+
+    def _stored(self, file: str) -> dict[Key, Record]:
+        return {record.key: record for record in read_records(self.folder, file) if record.error is None}
+
+    def _job(self, spec: ModelSpec, wanted: list[Call], stored: dict[Key, Record]) -> Job | None:
+        if all(call.key in stored for call in wanted):
+            return None
+        model = open_model(spec)
+        if self.study.many_shot and not spec.is_local and model.context is None:
+            raise ValueError(
+                f"it is not known how many tokens {spec.name} holds, and a server may cut a long prompt silently:"
+                " give the model a context, as in context = 32768"
+            )
+        return Job(spec, model, wanted, stored)
 
     def _manifest(self, jobs: list[Job]) -> Manifest:
         models = {job.spec.name: job.model.identity() for job in jobs}
-        return writer.merge_manifest(self.folder, self.plan.manifest().model_copy(update={"models": models}))
+        prices = {job.spec.name: price for job in jobs if (price := job.model.price(1_000_000, 0))}
+        new = self.plan.manifest().model_copy(update={"models": models, "prices": prices})
+        return writer.merge_manifest(self.folder, new)
 
-    def _ask(self, job: Job, progress: Progress) -> list[str]:
+    def _begin(self, jobs: list[Job]) -> None:
+        manifest = self._manifest(jobs).model_copy(update={"designs": self.plan.designs()})
+        writer.write_study(self.folder, self.study_file, manifest)
+
+    def _ask(self, job: Job, file: str, progress: Progress) -> list[str]:
+        path, name = self.folder / file, job.spec.name + " (drafts)" * (file == DRAFTS)
+        writer.tidy(path, retrying={call.key for calls in (job.calls, *job.twins.values()) for call in calls})
+        writer.append(path, self._copies(job, list(self._stored(file).values())))
         done, errors = 0, []
-        progress(job.spec.name, done, len(job.calls))
-        with closing(job.model.complete([call.request for call in job.calls])) as batches:
-            for batch in batches:
-                writer.append(self.folder, [self._record(job.calls[index], reply) for index, reply in batch.items()])
-                errors += [f"{job.spec.name}: {reply.error}" for reply in batch.values() if reply.error is not None]
-                done += len(batch)
-                progress(job.spec.name, done, len(job.calls))
+        progress(name, done, len(job.calls))
+        for calls, requests in batches(job.calls):
+            with closing(job.model.complete(requests)) as replies:
+                for some in replies:
+                    records = [self._record(calls[index], reply) for index, reply in some.items()]
+                    for record in records if file == DRAFTS else ():
+                        record.kept = self._shows_gold(record)
+                    writer.append(path, records + self._copies(job, records))
+                    errors += [f"{job.spec.name}: {record.error}" for record in records if record.error is not None]
+                    done += len(some)
+                    progress(name, done, len(job.calls))
         return errors
 
-    def _record(self, call: Call, completion: Completion) -> Record:
-        prompt = call.request.prompt if self.study.store_prompts else None
-        return Record(**call.key._asdict(), **completion._asdict(), gold=call.gold, prompt=prompt)
+    def _copies(self, job: Job, records: list[Record]) -> list[Record]:
+        return [self._record(call, reply, copied=True) for record in records for call, reply in job.copies(record)]
+
+    def _record(self, call: Call, completion: Completion, copied: bool | None = None) -> Record:
+        return Record(
+            **call.key._asdict(),
+            **completion._asdict(),
+            gold=call.item.label,
+            options=dict(call.item.options) or None,
+            prompt=call.request.prompt if self.study.store_prompts else None,
+            copied=copied,
+        )
+
+    def _shows_gold(self, draft: Record) -> bool:
+        """A draft that was cut off would teach a model to break off too."""
+        parser = Parser(draft.options or self.study.labels)
+        return draft.finish_reason != "length" and parser(draft.output) == draft.gold

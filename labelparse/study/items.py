@@ -1,59 +1,97 @@
 """Reading a study's texts and gold labels from a table."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from labelparse.replies.cells import Row, as_text, column_key, listed, shown
+from labelparse.replies.choices import find_choices
+from labelparse.replies.settings import ReadSettings
 from labelparse.replies.tables import numbered_rows
 from labelparse.study.spec import Study
 
 
 class Item(NamedTuple):
-    """A text and its gold label. `id` is its place among the table's items, from 1."""
+    """A text and its gold label. `id` is its place among the table's items, from 1, or an example's name."""
 
     id: str
     text: str
     label: str
+    options: tuple[tuple[str, str], ...] = ()
+    """The keys and texts of its own options."""
+    reasoning: str | None = None
+    """A model's reply that ends in the gold label, which a demonstration shows in place of the label."""
 
 
 def read_items(path: Path, study: Study) -> list[Item]:
     """Every row of the table. One without a text or a known label is an error, since leaving it out skews a sample."""
+    return [item for item, _ in read_table(path, study)]
+
+
+def read_table(path: Path, study: Study) -> Iterator[tuple[Item, Row]]:
+    """Each item with the row that it was read from."""
     if not path.is_file():
         raise ValueError(f"there is no data file {path}: put it there, or give its folder with --data")
-    data, spellings = study.data, _spellings(study)
-    items: list[Item] = []
-    for number, row in numbered_rows(path, [data.text, data.label]):
+    data, spellings = study.data, _spellings(study, study.options or {})
+    count = 0
+    for count, (number, row) in enumerate(numbered_rows(path, [data.text, data.label]), 1):
         try:
             text, written = _cell(row, data.text, "text"), _cell(row, data.label, "label").strip()
+            if options := _options(row, study):
+                spellings = _spellings(study, options)
             label = spellings.get(written) or spellings.get(written.casefold()) or spellings.get(_integer(written))
-            if label is None:
+            offered = options or study.labels
+            if label is None or label not in offered:
                 raise ValueError(
-                    f"the label {shown(written)} is not one of {listed(study.labels)}; data.label_names can rename it"
+                    f"the label {shown(written)} is not one of {listed(offered)}; data.label_names can rename it"
                 )
         except ValueError as error:
             raise ValueError(f"{path}, row {number}: {error}") from None
-        items.append(Item(str(len(items) + 1), text, label))
-    if not items:
+        yield Item(str(count), text, label, tuple(options.items())), row
+    if not count:
         raise ValueError(f"{path} has no rows")
-    return items
 
 
-def _cell(row: Row, column: str, setting: str) -> str:
+def plain(text: str) -> str:
+    """What two copies of a text have in common."""
+    return " ".join(text.casefold().split())
+
+
+def _options(row: Row, study: Study) -> dict[str, str]:
+    """A row's own options, which may be fewer than the study has keys."""
+    columns, keys = study.data.options, tuple(study.labels)
+    if columns is None:
+        return {}
+    if isinstance(columns, str):
+        choices = find_choices(list(keys), row[_column(row, columns, "options")], ReadSettings())
+        options = dict(choices.options or {}) if choices else {}
+    else:
+        texts = (as_text(row[_column(row, column, "options")]).strip() for column in columns)
+        options = {key: text for key, text in zip(keys, texts, strict=True) if text}
+    if len(options) < 2:
+        raise ValueError(f"there must be two or more options, with keys among {listed(keys)}")
+    return options
+
+
+def _column(row: Row, column: str, setting: str) -> str:
     names = [name for name in row if column_key(name) == column_key(column)]
     # Two columns of one name reach here as `text` and `text_`.
     if len(names) > 1 and (column not in names or f"{column}_" in names):
         raise ValueError(f"{len(names)} columns could be {column!r}: rename all but one")
     if not names:
         raise ValueError(f"there is no column {column!r} among {listed(row)}; name the right one as data.{setting}")
-    text = as_text(row[column if column in row else names[0]])
+    return column if column in row else names[0]
+
+
+def _cell(row: Row, column: str, setting: str) -> str:
+    text = as_text(row[_column(row, column, setting)])
     if not text.strip():
         raise ValueError(f"the {setting} is blank")
     return text
 
 
-def _spellings(study: Study) -> dict[str, str]:
+def _spellings(study: Study, options: dict[str, str]) -> dict[str, str]:
     """Each way that the table may write a label. A later way overrides an earlier one."""
-    options = study.options or {}
     texts = [text.casefold() for text in options.values()]
     by_text = {text: key for key, text in zip(options, texts, strict=True) if texts.count(text) == 1}
     spellings = by_text

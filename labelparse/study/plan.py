@@ -1,107 +1,193 @@
-"""Expanding a study into its prompt conditions and requests."""
+"""Expanding a study into its items and prompt conditions."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from labelparse.llm.model import Request
-from labelparse.replies.record import FORMAT, Key, Manifest, Shown
-from labelparse.study.items import Item, read_items
-from labelparse.study.sampling import demonstration_order, draw, shuffled
-from labelparse.study.spec import PLACEHOLDER, Study
+from labelparse.replies.designs import Audit, Controls, Curve, Designs, Overlap, Worth
+from labelparse.replies.record import FORMAT, Manifest, Shown
+from labelparse.study.audit import audited
+from labelparse.study.calls import Call, calls
+from labelparse.study.conditions import Chosen, Condition, digest, fixed
+from labelparse.study.controls import controlled
+from labelparse.study.examples import Example, read_examples
+from labelparse.study.items import Item, plain, read_items
+from labelparse.study.many_shot import REASONING, Selector, curve_name
+from labelparse.study.overlap import overlapping
+from labelparse.study.sampling import demonstration_order, shuffled
+from labelparse.study.spec import Study
 
-
-class Condition(NamedTuple):
-    """One way of prompting for every item. The conditions of a plain sweep over shot counts have no name."""
-
-    name: str
-    demonstrations: list[Item]
-
-    @property
-    def shots(self) -> int:
-        return len(self.demonstrations)
-
-
-class Call(NamedTuple):
-    key: Key
-    gold: str
-    request: Request
+_ZERO_SHOT_REASONING = Condition(REASONING, 0, [()], reasoning=True)
 
 
 class Plan:
-    """A study with its data read. `data_folder` is where the study's relative paths start."""
+    """A study with its data read. Examples are part of the prompt, so their paths start at the study's `home`.
 
-    def __init__(self, study: Study, data_folder: Path) -> None:
+    Other paths start at `data_folder`. The conditions grow with what is learnt on the way: see `add_reasoning` and `add_pruned`.
+    """
+
+    def __init__(self, study: Study, home: Path, data_folder: Path | None = None) -> None:
         self.study = study
+        self._home = home
+        self._folder = data_folder = data_folder or home
         self.files = {"data": data_folder / study.data.path}
-        pool = items = shuffled(read_items(self.files["data"], study), study.seed)
-        if study.sample and study.sample > len(items):
-            raise ValueError(f"sample is {study.sample:,}, but {self.files['data']} has {len(items):,} items")
-        self.items = items[: study.sample]
+        rows = read_items(self.files["data"], study)
+        self.examples = self._examples(study.data.examples, rows)
+        self.candidates = self._examples(study.audit and study.audit.candidates, rows, "candidate ")
+        pool = shuffled(rows, study.seed)
+        self.items = self._sample(pool)
         if study.data.pool:
             self.files["pool"] = data_folder / study.data.pool
             pool = shuffled(read_items(self.files["pool"], study), study.seed)
-        order = demonstration_order(pool, self.items, study.seed)
-        if max(study.shots) > len(order):
+        self.pool = demonstration_order(pool, self.items, study.seed)
+        for path in study.controls.overlap if study.controls else ():
+            if not (data_folder / path).is_file():
+                raise ValueError(f"controls.overlap: there is no file {data_folder / path}")
+
+        self._plain = self._plain_conditions()
+        self._many_shot = self._selected(self.pool, reasoning=False)
+        self._reasoned: list[Condition] = []
+        self._pruned: list[Sequence[str]] = []
+
+    def _examples(self, path: Path | None, rows: list[Item], unnamed: str = "") -> list[Example]:
+        return read_examples(self._home / path, self.study, rows, unnamed) if path else []
+
+    def _sample(self, rows: list[Item]) -> list[Item]:
+        """The first so many rows, and the examples' motivating cases. An example's own text is never asked about."""
+        every = self.examples + self.candidates
+        shown = {plain(example.item.text) for example in every}
+        cases = {example.provenance.item for example in every}
+        sample = self.study.sample or len(rows)
+        if sample > len(rows):
+            raise ValueError(f"sample is {sample:,}, but {self.files['data']} has {len(rows):,} items")
+        items = rows[:sample] + [item for item in rows[sample:] if item.id in cases]
+        if not (items := [item for item in items if plain(item.text) not in shown]):
+            raise ValueError(f"every sampled item of {self.files['data']} is among the examples")
+        return items
+
+    def _plain_conditions(self) -> list[Condition]:
+        study = self.study
+        if self.examples:
+            found = [fixed("", [example.item for example in self.examples])]
+        elif max(study.shots) > len(self.pool):
             raise ValueError(
-                f"{max(study.shots)} shots need as many texts outside the sample, and there are {len(order)}: "
+                f"{max(study.shots)} shots need as many texts outside the sample, and there are {len(self.pool)}: "
                 "set a smaller sample, or give data.pool"
             )
-        rank = {label: index for index, label in enumerate(study.labels)}
-        self.conditions = [Condition("", sorted(order[:k], key=lambda item: rank[item.label])) for k in study.shots]
+        else:
+            rank = {label: index for index, label in enumerate(study.labels)}
+            found = [fixed("", sorted(self.pool[:k], key=lambda item: rank[item.label])) for k in study.shots]
+        lacks_zero = (study.worth or study.many_shot) and all(condition.shots for condition in found)
+        return [fixed("", []), *found] if lacks_zero else found
+
+    def _selected(self, pool: Sequence[Item], reasoning: bool) -> list[Condition]:
+        study = self.study
+        if not study.many_shot:
+            return []
+        return list(Selector(study.many_shot, list(study.labels), self.items, pool, study.seed).conditions(reasoning))
+
+    def add_reasoning(self, kept: Mapping[str, str]) -> None:
+        """Add the conditions whose demonstrations are the `kept` drafts, which are given by item."""
+        pool = [call.item._replace(reasoning=kept[call.item.id]) for call in self.drafts() if call.item.id in kept]
+        self._reasoned = [_ZERO_SHOT_REASONING, *self._selected(pool, reasoning=True)]
+
+    def add_pruned(self, examples: Sequence[str]) -> None:
+        """Add the condition that leaves out these of the audited examples together."""
+        self._pruned.append(examples)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [*self._plain, *self._controls, *self._audit()[1], *self._many_shot, *self._reasoned]
+
+    @cached_property
+    def _controls(self) -> list[Condition]:
+        study = self.study
+        if not study.controls:
+            return []
+        bases = (condition for condition in self._plain if condition.shots)
+        return [each for base in bases for each in controlled(base, study.controls, list(study.labels), study.seed)]
+
+    def _audit(self) -> tuple[Audit | None, list[Condition]]:
+        audit = self.study.audit
+        return audited(audit, self.examples, self.candidates, self._pruned) if audit else (None, [])
 
     def calls(self, model: str) -> Iterator[Call]:
         """Every request that the study makes of one model."""
-        study, prompt = self.study, self.study.prompt
-        for condition in self.conditions:
-            shown = [self._fill(prompt.demonstration, item) for item in condition.demonstrations]
-            prefix = [part for part in (self._fill(prompt.instruction), *shown) if part]
-            for item in self.items:
-                key = Key(model, condition.name, condition.shots, 0, item.id)
-                request = Request(
-                    prompt.separator.join([*prefix, self._fill(prompt.query, item)]),
-                    study.decoding.max_tokens,
-                    study.decoding.temperature,
-                    seed=draw(study.seed, *key),
-                    system=prompt.system,
-                    group=f"{condition.name} {condition.shots}-shot".strip(),
-                )
-                yield Call(key, item.label, request)
+        return calls(self.study, model, self.conditions, self.items)
+
+    def drafts(self) -> list[Call]:
+        """The requests that write demonstrations with reasoning."""
+        if not (reasoning := self.study.reasoning):
+            return []
+        every = calls(self.study, reasoning.model, [_ZERO_SHOT_REASONING], self.pool[: reasoning.drafts])
+        return [call for call in every if not call.key.repeat]
 
     def manifest(self) -> Manifest:
         study = self.study
-        settings = {
-            "seed": study.seed,
-            **{f"{name}.sha256": _sha256(path) for name, path in self.files.items()},
-            **{f"data.{name}": value for name, value in study.data if name not in ("path", "pool")},
-            **{f"prompt.{name}": value for name, value in study.prompt},
-            **{f"decoding.{name}": value for name, value in study.decoding},
-        }
         return Manifest(
             format=FORMAT,
             task=study.task,
             labels=list(study.labels),
             options=study.options,
-            settings=settings,
+            settings=self._settings,
             conditions=[self._shown(condition) for condition in self.conditions],
         )
 
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        study = self.study
+        settings = {
+            "seed": study.seed,
+            **{f"{name}.sha256": _sha256(path) for name, path in self.files.items()},
+            **{f"data.{name}": value for name, value in study.data if name not in ("path", "pool", "examples")},
+            **{f"prompt.{name}": value for name, value in study.prompt},
+            **{f"decoding.{name}": value for name, value in study.decoding},
+        }
+        if study.many_shot and study.many_shot.uses_similarity:
+            settings["many_shot.embedder"] = study.many_shot.embedder
+        if study.reasoning:
+            settings |= {f"many_shot.reasoning.{name}": value for name, value in study.reasoning if name != "drafts"}
+        return settings
+
     def _shown(self, condition: Condition) -> Shown:
-        seen = {item.label for item in condition.demonstrations}
+        runs = condition.runs
+        seen = {item.label for run in runs if not isinstance(run, Chosen) for item in run}
+        digests = [digest(run.recipe if isinstance(run, Chosen) else run) for run in runs]
         return Shown(
             condition=condition.name,
             shots=condition.shots,
             demonstrations=[item.id for item in condition.demonstrations],
-            unseen=[label for label in self.study.labels if label not in seen],
+            unseen=[] if isinstance(runs[0], Chosen) else [label for label in self.study.labels if label not in seen],
+            runs=[each for each in digests for _ in range(self.study.repeats)],
         )
 
-    def _fill(self, template: str, item: Item | None = None) -> str:
-        """One pass over the template, so that braces in an item's text stay text."""
-        options = self.study.options
-        listed = "\n".join(f"{k}. {text}" for k, text in options.items()) if options else ", ".join(self.study.labels)
-        values = {"labels": listed} | (item._asdict() if item else {})
-        return PLACEHOLDER.sub(lambda match: match[1] or values[match[2]], template)
+    def designs(self) -> Designs | None:
+        """What `bench` needs to know of the study's designs. This reads the files of `controls.overlap`."""
+        study, found = self.study, Designs(audit=self._audit()[0])
+        shots = [condition.shots for condition in self._plain if condition.shots]
+        if study.worth:
+            found.worth = Worth(shots=shots, calls=study.worth.calls, price=study.worth.price)
+        if study.many_shot:
+            totals = [n * len(study.labels) for n in sorted(study.many_shot.per_class)]
+            found.many_shot = [
+                Curve(condition=curve_name(policy, bool(baseline)), baseline=baseline, shots=totals)
+                for baseline in (["", REASONING] if study.reasoning else [""])
+                for policy in study.many_shot.policies
+            ]
+        if self._controls:
+            names = list(dict.fromkeys(condition.name for condition in self._controls))
+            found.controls = Controls(conditions=names, shots=shots)
+        found.overlap = self._overlap
+        return None if found == Designs() else found
+
+    @cached_property
+    def _overlap(self) -> Overlap | None:
+        if not (files := self.study.controls and self.study.controls.overlap):
+            return None
+        found = overlapping(self.items, [self._folder / path for path in files])
+        return Overlap(files=[path.name for path in files], items=found)
 
 
 def _sha256(path: Path) -> str:

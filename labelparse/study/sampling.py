@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from labelparse.study.items import Item
+from labelparse.study.items import Item, plain
 
 
 def draw(seed: int, *names: object) -> int:
@@ -19,21 +19,23 @@ def shuffled(items: Iterable[Item], seed: int) -> list[Item]:
     return sorted(items, key=lambda item: draw(seed, item.id))
 
 
+def by_class(items: Iterable[Item]) -> dict[str, list[Item]]:
+    classes = defaultdict(list)
+    for item in items:
+        classes[item.label].append(item)
+    return classes
+
+
 def demonstration_order(pool: Sequence[Item], sample: Iterable[Item], seed: int) -> list[Item]:
     """The pool in the order that demonstrations are taken: a class at a time, in turn, so any first k are balanced.
 
     A text that is in the sample, or was taken already, is left out. The pool is read from its far end, so that
     a larger sample of the same table keeps its demonstrations.
     """
-    taken = {_plain(item.text) for item in sample}
-    classes = defaultdict(list)
+    taken = {plain(item.text) for item in sample}
+    firsts: dict[str, Item] = {}
     for item in reversed(pool):
-        if (text := _plain(item.text)) not in taken:
-            taken.add(text)
-            classes[item.label].append(item)
+        firsts.setdefault(plain(item.text), item)
+    classes = by_class(item for text, item in firsts.items() if text not in taken)
     turns = zip_longest(*(classes[label] for label in sorted(classes, key=lambda label: draw(seed, "class", label))))
     return [item for turn in turns for item in turn if item]
-
-
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())

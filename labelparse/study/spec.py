@@ -1,55 +1,33 @@
 """The study file."""
 
-import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, field_validator, model_validator
+from pydantic import Field, StrictInt, ValidationError, field_validator, model_validator
 
 from labelparse.labels import LabelSet
 from labelparse.llm.model import ModelSpec
 from labelparse.replies.store import STUDY, describe
+from labelparse.study.prompts import Prompt
+from labelparse.study.sections import Audit, Controls, Count, ManyShot, Reasoning, Section, Worth, listed_once
 
-# `{{word}}` is the text `{word}`, but `\boxed{{label}}` is a label in braces.
-PLACEHOLDER = re.compile(r"\{(\{(?!(?:text|labels?)\})\w+\})\}|\{(\w+)\}")
 _LOCAL_ONLY = {"revision", "dtype", "batch_size"}
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
 class Data(Section):
-    """The table to sample, and the one that demonstrations come from (by default, its rows outside the sample)."""
+    """The table to sample, and the one that demonstrations come from (by default, its rows outside the sample).
+
+    `examples` is a prompt's own demonstrations. `options` names the column, or the columns, of each row's options.
+    """
 
     path: Path
     pool: Path | None = None
+    examples: Path | None = None
     text: str = "text"
     label: str = "label"
-    label_names: dict[str, str] = {}
-
-
-class Prompt(Section):
-    """A prompt is the instruction, the demonstrations and the query, joined by the separator."""
-
-    system: str | None = None
-    instruction: str
-    demonstration: str = "Text: {text}\nLabel: {label}"
-    query: str = "Text: {text}\nLabel:"
-    separator: str = "\n\n"
-
-    @model_validator(mode="after")
-    def _check_placeholders(self) -> Self:
-        for part, needed in {"instruction": set(), "demonstration": {"text", "label"}, "query": {"text"}}.items():
-            found = {name for _, name in PLACEHOLDER.findall(getattr(self, part)) if name}
-            if missing := needed - found:
-                raise ValueError(f"the {part} needs {{{min(missing)}}}")
-            if unknown := found - needed - {"labels"}:
-                name = min(unknown)
-                advice = "" if name in ("text", "label") else "; to keep it as text, double its braces"
-                raise ValueError(f"the {part} cannot hold {{{name}}}{advice}")
-        return self
+    options: str | list[str] | None = None
+    label_names: dict[str, str] = Field({})
 
 
 class Decoding(Section):
@@ -65,10 +43,15 @@ class Study(Section):
     shots: list[Annotated[StrictInt, Field(ge=0)]] = Field([0], min_length=1)
     sample: StrictInt | None = Field(None, ge=1)
     seed: StrictInt = 0
+    repeats: Count = 1
     store_prompts: bool = False
     data: Data
     prompt: Prompt
     decoding: Decoding = Decoding()
+    worth: Worth | None = None
+    many_shot: ManyShot | None = None
+    audit: Audit | None = None
+    controls: Controls | None = None
 
     @field_validator("models", mode="before")
     @classmethod
@@ -98,11 +81,32 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _check_repeats(self) -> Self:
-        lists: dict[str, list[Any]] = {"models": [model.name for model in self.models], "shots": self.shots}
-        for field, values in lists.items():
-            if repeated := [value for value in values if values.count(value) > 1]:
-                raise ValueError(f"{field}: {repeated[0]} is listed twice")
+        listed_once("models", [model.name for model in self.models])
+        listed_once("shots", self.shots)
         return self
+
+    @model_validator(mode="after")
+    def _check_designs(self) -> Self:
+        if self.data.examples and "shots" in self.model_fields_set:
+            raise ValueError("give shots or data.examples, not both")
+        if self.audit and not self.data.examples:
+            raise ValueError("audit needs data.examples, the file of examples to audit")
+        varied = self.controls and (self.controls.orders or self.controls.random_labels)
+        if (self.worth or varied) and not (self.data.examples or any(self.shots)):
+            raise ValueError(f"{'worth' if self.worth else 'controls'} needs examples: set shots, or data.examples")
+        if self.data.options and self.options:
+            raise ValueError('with data.options, labels are the keys alone, as in ["A", "B", "C", "D"]')
+        if isinstance(self.data.options, list) and len(self.data.options) != len(self.labels):
+            raise ValueError(f"data.options has {len(self.data.options)} columns for {len(self.labels)} labels")
+        if self.reasoning:
+            if self.reasoning.model not in [model.name for model in self.models]:
+                raise ValueError(f"many_shot.reasoning.model: {self.reasoning.model} is not among the study's models")
+            self.prompt.with_reasoning(self.reasoning)
+        return self
+
+    @property
+    def reasoning(self) -> Reasoning | None:
+        return self.many_shot and self.many_shot.reasoning
 
     @property
     def options(self) -> dict[str, str] | None:

@@ -4,18 +4,19 @@ import json
 import os
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from labelparse.files import atomic_write
-from labelparse.replies.record import Key, Manifest, Record
-from labelparse.replies.store import MANIFEST, REPLIES, STUDY, read_manifest, read_records
+from labelparse.replies.record import Key, Manifest, Record, Shown
+from labelparse.replies.store import DRAFTS, MANIFEST, REPLIES, STUDY, read_manifest, read_records
 
 LOCK = ".lock"
 # What `atomic_write` leaves behind when its process is killed.
-_DRAFTS = ".labelparse-*.tmp"
+_LEFTOVERS = ".labelparse-*.tmp"
 
 
 @contextmanager
@@ -27,8 +28,8 @@ def locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise OSError(f"another collector is writing to {folder}") from None
     with held:
-        for draft in folder.glob(_DRAFTS):
-            draft.unlink()
+        for leftover in folder.glob(_LEFTOVERS):
+            leftover.unlink()
         yield
 
 
@@ -42,25 +43,42 @@ def merge_manifest(folder: Path, new: Manifest) -> Manifest:
             raise ValueError(f"{folder} has a {REPLIES} but no {MANIFEST}: collect into another folder with --out")
         return new
     old = read_manifest(folder)
-    answered = {record.key[:3] for record in read_records(folder) if record.error is None}
+    records = chain(read_records(folder), read_records(folder, DRAFTS))
+    answered = {record.key[:3] for record in records if record.error is None}
     if not answered:
         return new
     changed = [name for name in ("task", "labels", "options") if getattr(old, name) != getattr(new, name)]
-    changed += _differences(old.settings, new.settings)
+    # A design may join a study or leave it, but its settings hold for as long as its replies are there.
+    optional = {name for name in old.settings.keys() ^ new.settings.keys() if name.startswith("many_shot.")}
+    changed += [name for name in _differences(old.settings, new.settings) if name not in optional]
     models = {name: old.models[name] for name in old.models if any(name == key[0] for key in answered)}
     for name in models.keys() & new.models.keys():
         changed += [f"{setting} of {name}" for setting in _differences(models[name], new.models[name])]
     conditions = {(shown.condition, shown.shots): shown for shown in old.conditions}
+    asked = conditions.keys() & {key[1:] for key in answered}
     for shown in new.conditions:
-        if conditions.setdefault((shown.condition, shown.shots), shown) != shown and not changed:
-            changed.append(f"the demonstrations at {shown.shots} shots")
+        place = shown.condition, shown.shots
+        known = conditions[place] if place in asked else shown
+        if not changed and not _agree(known, shown):
+            changed.append(f"the demonstrations at {shown.shots} shots" + f" ({shown.condition})" * bool(place[0]))
+        conditions[place] = max(shown, known, key=lambda each: len(each.runs))
     if changed:
         raise ValueError(
             f"the replies in {folder} were collected under other settings. Changed: {', '.join(changed)}. "
             "Undo that, or collect into another folder with --out"
         )
-    merged = {"conditions": [conditions[key] for key in sorted(conditions)], "models": old.models | new.models}
+    merged = {
+        "settings": old.settings | new.settings,
+        "conditions": [conditions[key] for key in sorted(conditions)],
+        "models": old.models | new.models,
+        "prices": old.prices | new.prices,
+    }
     return old.model_copy(update=merged)
+
+
+def _agree(old: Shown, new: Shown) -> bool:
+    """Whether the runs that both have show the same demonstrations. Runs may be added."""
+    return old.demonstrations == new.demonstrations and all(map(str.__eq__, old.runs, new.runs))
 
 
 def write_study(folder: Path, study_file: Path, manifest: Manifest) -> None:
@@ -76,17 +94,18 @@ def write_study(folder: Path, study_file: Path, manifest: Manifest) -> None:
         file.write(json.dumps(manifest.model_dump(), indent=2, ensure_ascii=False) + "\n")
 
 
-def tidy(folder: Path, retrying: Container[Key] = ()) -> None:
+def tidy(path: Path, retrying: Container[Key] = ()) -> None:
     """Rewrite the records in one fixed order, without a torn last line or the failures about to be tried again."""
-    records = [record for record in read_records(folder) if record.error is None or record.key not in retrying]
+    stored = read_records(path.parent, path.name)
+    records = [record for record in stored if record.error is None or record.key not in retrying]
     records.sort(key=lambda record: (*record.key[:-1], len(record.item), record.item))
-    with atomic_write(folder / REPLIES) as file:
+    with atomic_write(path) as file:
         file.writelines(record.line() for record in records)
 
 
-def append(folder: Path, records: Iterable[Record]) -> None:
+def append(path: Path, records: Iterable[Record]) -> None:
     """Add records, and return once they are on disk."""
-    with (folder / REPLIES).open("ab") as file:
+    with path.open("ab") as file:
         file.write("".join(record.line() for record in records).encode())
         file.flush()
         os.fsync(file.fileno())

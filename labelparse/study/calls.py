@@ -1,0 +1,100 @@
+"""From conditions to requests. A prompt is put together only when it is needed, since thousands may be very long."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from labelparse.llm.model import Request
+from labelparse.replies.record import Key
+from labelparse.study.conditions import Chosen, Condition, Run, digest
+from labelparse.study.items import Item
+from labelparse.study.prompts import fill
+from labelparse.study.sampling import draw
+from labelparse.study.spec import Study
+
+
+class Style:
+    """A study's templates and decoding: the plain ones, or those that ask for reasons."""
+
+    def __init__(self, study: Study, reasoning: bool) -> None:
+        self.study = study
+        self.prompt, self.max_tokens = study.prompt, study.decoding.max_tokens
+        if reasoning and study.reasoning:
+            self.prompt, self.max_tokens = study.prompt.with_reasoning(study.reasoning), study.reasoning.max_tokens
+        self._labels = _listed(study.options.items()) if study.options else ", ".join(study.labels)
+        self._instruction = fill(self.prompt.instruction, {"labels": self._labels})
+        self._demonstration = cache(lambda item: self._fill(self.prompt.demonstration, item))
+
+    def opening(self, demonstrations: Iterable[Item]) -> str:
+        """All that stands before the query."""
+        parts = self._instruction, *map(self._demonstration, demonstrations)
+        return self.prompt.separator.join([*filter(None, parts), ""])
+
+    def query(self, item: Item) -> str:
+        return self._fill(self.prompt.query, item)
+
+    def _fill(self, template: str, item: Item) -> str:
+        text = f"{item.text}\n{_listed(item.options)}" if item.options else item.text
+        labels = ", ".join(key for key, _ in item.options) or self._labels
+        return fill(template, {"text": text, "label": item.reasoning or item.label, "labels": labels})
+
+
+def _listed(options: Iterable[tuple[str, str]]) -> str:
+    return "\n".join(f"{key}. {text}" for key, text in options)
+
+
+class Opening:
+    """How the prompts of one run begin. `group` names the run."""
+
+    def __init__(self, style: Style, run: Run, group: str) -> None:
+        self.style = style
+        self.group = group
+        self._run = run
+
+    def text(self, item: Item) -> str:
+        return self.style.opening(self._run.choose(item)) if isinstance(self._run, Chosen) else self._shared[0]
+
+    def digest(self, item: Item) -> str:
+        return digest(self.text(item)) if isinstance(self._run, Chosen) else self._shared[1]
+
+    @cached_property
+    def _shared(self) -> tuple[str, str]:
+        assert not isinstance(self._run, Chosen)
+        text = self.style.opening(self._run)
+        return text, digest(text)
+
+
+class Call(NamedTuple):
+    key: Key
+    item: Item
+    opening: Opening
+
+    @property
+    def request(self) -> Request:
+        style = self.opening.style
+        return Request(
+            self.opening.text(self.item) + style.query(self.item),
+            style.max_tokens,
+            style.study.decoding.temperature,
+            seed=draw(style.study.seed, *self.key),
+            system=style.prompt.system,
+            group=self.opening.group,
+        )
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """The same for calls that would send the same request, unless one is a repeat of the other."""
+        style = self.opening.style
+        repeat = self.key.repeat % style.study.repeats
+        return self.opening.digest(self.item), style.query(self.item), style.max_tokens, repeat
+
+
+def calls(study: Study, model: str, conditions: Iterable[Condition], items: Sequence[Item]) -> Iterator[Call]:
+    """Every call of one model. The repeats of a condition are numbered run by run."""
+    styles = {reasoning: Style(study, reasoning) for reasoning in (False, True)}
+    for name, shots, runs, reasoning in conditions:
+        for number, run in enumerate(runs):
+            group = f"{name} {shots}-shot".strip() + f", run {number + 1}" * (len(runs) > 1)
+            opening = Opening(styles[reasoning], run, group)
+            for repeat in range(number * study.repeats, (number + 1) * study.repeats):
+                yield from (Call(Key(model, name, shots, repeat, item.id), item, opening) for item in items)

@@ -1,0 +1,69 @@
+"""Ranking a pool by its similarity to each item, with embeddings that are computed once and kept on disk."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from labelparse.extras import needs_extra
+from labelparse.files import atomic_write
+from labelparse.llm.cache import default_folder
+from labelparse.llm.model import ModelError
+from labelparse.study.conditions import digest
+from labelparse.study.items import Item
+
+
+class Similarity:
+    """Cosine similarity among `items`. Nothing is loaded until the first ranking is asked for."""
+
+    def __init__(self, embedder: str, items: Sequence[Item], pool: Sequence[Item]) -> None:
+        self._embedder = embedder
+        self._items = items
+        self._pool = pool
+
+    def nearest(self, item: Item, count: int, label_wise: bool) -> list[Item]:
+        """The pool's `count` items that are most like `item`: in all, or of each class."""
+        scores = self._pool_vectors @ self._item_vectors[item.id]
+        groups = self._classes if label_wise else [np.arange(len(self._pool))]
+        ranked = (places[np.argsort(-scores[places], kind="stable")[:count]] for places in groups)
+        return [self._pool[place] for places in ranked for place in places.tolist()]
+
+    @cached_property
+    def _classes(self) -> list[NDArray[np.intp]]:
+        labels = np.array([item.label for item in self._pool])
+        return [np.flatnonzero(labels == label) for label in np.unique(labels)]
+
+    @cached_property
+    def _pool_vectors(self) -> NDArray[np.float32]:
+        return _vectors(self._embedder, self._pool)
+
+    @cached_property
+    def _item_vectors(self) -> dict[str, NDArray[np.float32]]:
+        return dict(zip((item.id for item in self._items), _vectors(self._embedder, self._items), strict=True))
+
+
+def _vectors(embedder: str, items: Sequence[Item]) -> NDArray[np.float32]:
+    texts = [item.text for item in items]
+    # A model in a folder may be trained further under the same name.
+    saved = sorted(file.stat().st_mtime_ns for file in Path(embedder).rglob("*")) if Path(embedder).is_dir() else []
+    path = default_folder() / "embeddings" / f"{digest([embedder, saved, texts])}.npy"
+    if not path.exists():
+        vectors = embed(embedder, texts)
+        with atomic_write(path, "wb") as file:
+            np.save(file, vectors)
+    stored: NDArray[np.float32] = np.load(path)
+    return stored
+
+
+def embed(embedder: str, texts: list[str]) -> Any:
+    """A vector of length 1 for each text."""
+    with needs_extra("similarity"):
+        from sentence_transformers import SentenceTransformer
+    try:
+        model = SentenceTransformer(embedder, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise ModelError(f"cannot load {embedder}: {error}") from None
+    return model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
