@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from labelparse.parser import MAX_LENGTH
 from labelparse.replies.cells import Numbered, Row, as_collection, as_id, as_integer, as_text, listed, shown
 from labelparse.replies.choices import Choices, find_choices
 from labelparse.replies.columns import ROLES
@@ -13,7 +14,6 @@ from labelparse.replies.reply import Reply
 from labelparse.replies.settings import ReadSettings
 from labelparse.responses import unpack
 
-LONGEST_REPLY = 10_000_000
 _ABSENT: Any = object()
 _TRUE = {"true", "1", "yes"}
 _NO_ERROR = {"", "false", "0", "none", "null", "nan"}
@@ -54,8 +54,8 @@ class Converter:
                     task, model, shots, condition, repeat, finish = _cell(*texts)
                 if type(output) is not str:
                     output, finish = _reply_text(output, finish)
-                if len(output) > LONGEST_REPLY:
-                    raise ValueError(f"the reply has {len(output):,} characters, and the limit is {LONGEST_REPLY:,}")
+                if len(output) > MAX_LENGTH:
+                    raise ValueError(f"the reply has {len(output):,} characters, and the limit is {MAX_LENGTH:,}")
                 if failed or error:
                     failed = as_text(failed).strip().lower() in _TRUE or (not output and _is_error(error))
                 choices = self._choices(labels, options, task)

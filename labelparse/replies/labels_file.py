@@ -1,17 +1,24 @@
 """Labels and their aliases, from a file or from the command line."""
 
 import csv
+import io
 import json
+import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from labelparse.replies.cells import as_collection, as_text, listed
 from labelparse.replies.columns import column_named
-from labelparse.replies.formats.grids import find_separator
+from labelparse.replies.formats.delimited import find_separator
+from labelparse.replies.formats.grids import FENCE
 from labelparse.replies.tables import SUFFIXES, opened, read_rows, suffix
 
 Labels = list[str] | dict[str, str]
+LONGEST = 10_000_000
+_ASIDE = re.compile(rf"# |{FENCE}|sep=.$")
+"""A comment, a code fence, or Excel's note of the separator."""
 _HEADERS = ("label_name", "name", "label", "labels", "class", "classes", "category")
 _ALIASES = ("aliases", "alias", "synonyms")
 _SHAPES = "a list of labels, {label: [aliases]}, {key: option text}, or `labels` and `aliases`"
@@ -28,36 +35,50 @@ def split_labels(text: str) -> list[str]:
 def read_labels(path: Path) -> tuple[Labels, dict[str, list[str]]]:
     """The labels in a JSON, TOML or text file or in a table, and their aliases."""
     ending = suffix(path)
+    is_csv = ending in (".csv", ".tsv")
     is_table = ending in SUFFIXES and ending != ".json"
-    rows = _table(path) if is_table else None
-    text = ""
-    if rows is None:
-        with opened(path, str(path)) as file:
-            text = file.read().decode("utf-8-sig")
+    text = "" if is_table and not is_csv else _text(path)
+    rows = _table(path) if is_table and (not is_csv or _has_header(path, text)) else None
     try:
         if ending in (".json", ".toml"):
             labels, aliases = _structured(json.loads(text) if ending == ".json" else tomllib.loads(text))
         elif ending in (".yaml", ".yml"):
             raise ValueError("a labels file is text, a table, JSON or TOML")
         else:
-            labels, aliases = _listed(_lines(text, is_table) if rows is None else rows)
+            labels, aliases = _listed(_lines(text, is_csv) if rows is None else rows)
         if not labels:
             raise ValueError("it lists no labels")
         if unknown := aliases.keys() - set(labels):
             raise ValueError(f"{min(unknown)!r} has aliases but is not a label")
-    except (ValueError, csv.Error) as error:
+    except (ValueError, csv.Error, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
     return labels, {label: spellings for label, spellings in aliases.items() if spellings}
 
 
-def _table(path: Path) -> list[list[str]] | None:
-    """The label and the aliases in each row of a table. None for a CSV file without a header."""
-    is_csv = suffix(path) in (".csv", ".tsv")
-    if is_csv:
-        with opened(path, str(path)) as file:
-            found = find_separator(file.read().decode("utf-8-sig").splitlines(keepends=True), _HEADERS)
-        if not found or not (found[1].expected or column_named("aliases", found[2])):
-            return None
+def _text(path: Path) -> str:
+    with opened(path, str(path)) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8-sig").read(LONGEST + 1)
+    if len(text) > LONGEST:
+        raise ValueError(f"{path} is longer than a labels file's limit of {LONGEST:,} characters")
+    return text
+
+
+def _has_header(path: Path, text: str) -> bool:
+    lines = text.splitlines(keepends=True)
+    if not (found := find_separator(lines, _HEADERS)):
+        return False
+    _, header, names = found
+    above = "".join(lines[: -header.height][-1:])
+    if header.expected and not header.wide and above.strip('", ;\t\n') and not _ASIDE.match(above):
+        raise ValueError(
+            f"{path}: {listed(names)} could be a label, or the header below a title; begin the file with the header"
+            " 'label'"
+        )
+    return header.expected or bool(column_named("aliases", names))
+
+
+def _table(path: Path) -> list[list[str]]:
+    """The label and the aliases in each row of a table."""
     rows = []
     for row in read_rows(path, _HEADERS):
         label, aliases = (
@@ -65,21 +86,31 @@ def _table(path: Path) -> list[list[str]] | None:
         )
         if not label:
             raise ValueError(f"{path} has no column 'label' among {listed(row)}")
-        if text := as_text(row[label]):
-            rows.append([text, *map(as_text, as_collection(row[aliases] if aliases else None) or ())])
+        if text := as_text(row[label]).strip():
+            rows.append([text, *_filled(map(as_text, as_collection(row[aliases] if aliases else None) or ()))])
     return rows
 
 
 def _lines(text: str, is_csv: bool) -> list[list[str]]:
     """A label per line, and then its aliases: in further cells of CSV, or after `: ` in a text."""
-    lines = [line for line in text.splitlines() if not line.startswith("# ")]
+    lines = [line for line in text.strip().splitlines(keepends=True) if not _ASIDE.match(line)]
     if is_csv:
-        return list(csv.reader(lines, delimiter=max(",\t;", key=text.count), skipinitialspace=True))
-    return [[label, *aliases.split(",")] for label, _, aliases in (line.partition(": ") for line in lines)]
+        cells: Iterable[list[str]] = csv.reader(lines, delimiter=max(",\t;", key=text.count), skipinitialspace=True)
+    else:
+        cells = ([label, *aliases.split(",")] for label, _, aliases in (line.partition(": ") for line in lines))
+    rows = list(map(_filled, cells))
+    if len(rows) > 3 and len(rows[0]) == 1 and not rows[1] and rows[2] and rows[3]:
+        raise ValueError(
+            f"{listed(rows[0])} stands apart like a title; put '# ' before it, or remove the empty line below it"
+        )
+    return list(filter(None, rows))
+
+
+def _filled(cells: Iterable[str]) -> list[str]:
+    return list(filter(None, map(str.strip, cells)))
 
 
 def _listed(rows: list[list[str]]) -> tuple[Labels, dict[str, list[str]]]:
-    rows = [filled for row in rows if (filled := [cell.strip() for cell in row if cell.strip()])]
     if len(rows) == 1:
         raise ValueError("it lists one label; put each on a line of its own")
     return [row[0] for row in rows], {row[0]: row[1:] for row in rows}
@@ -87,8 +118,9 @@ def _listed(rows: list[list[str]]) -> tuple[Labels, dict[str, list[str]]]:
 
 def _structured(data: Any) -> tuple[Labels, dict[str, list[str]]]:
     aliases: Any = {}
-    if isinstance(data, dict) and "labels" in data:
-        data, aliases = data["labels"], data.get("aliases", {})
+    if isinstance(data, dict) and (key := column_named("labels", data)):
+        aliases = next((data[name] for each in _ALIASES if (name := column_named(each, data))), {})
+        data = data[key]
     if isinstance(data, dict) and any(isinstance(value, list) for value in data.values()):
         data, aliases = list(data), data
     values = data.values() if isinstance(data, dict) else data

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from labelparse.replies.formats import documents
-from labelparse.replies.formats.grids import delimited_rows
+from labelparse.replies.formats import documents, lines
+from labelparse.replies.formats.delimited import delimited_rows
 from labelparse.replies.formats.shares import WHOLE, Share
 from labelparse.replies.tables import read_rows
 from tests.replies.saved import fields, read, save
@@ -54,11 +54,17 @@ SAVED = {
     "empty rows.csv": f"{HEADER}\n\n  \n{BODY},,,\n\n",
     "header again.csv": CLEAN + HEADER,
     "total.csv": CLEAN + "Total,2,,\n",
+    "total and mean.csv": CLEAN + "Total:,2,,\n\nAverage,0.7,,\n",
+    "subtotals.csv": f"{HEADER}\nTotal,0,,\n{BODY}Total,2,,\n",
+    "units.csv": f"{HEADER}\n-,examples,,\n{BODY}",
+    "fenced.csv": f"```csv\n{CLEAN}```\n",
+    "unnamed columns.csv": as_csv(lineterminator="," * 16_380 + "\n"),
     "floats.csv": CLEAN.replace("1,0,", "1.0,0.0,"),
     "index.csv": pd.DataFrame(ROWS).to_csv(),
     "lines.jsonl": ROWS,
     "lines.jsonl.gz": ROWS,
     "marked.jsonl": "\ufeff" + "\r\n\r\n".join(map(json.dumps, ROWS)),
+    "joined.jsonl": "".join(f"\ufeff{json.dumps(row)}\n" for row in ROWS),
     "nan.jsonl": [row | {"score": float("nan"), "note": "\ud83d"} for row in ROWS],
     "array.jsonl": json.dumps(ROWS, indent=1),
     "lines.json": "\n".join(map(json.dumps, ROWS)),
@@ -75,6 +81,44 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
     assert loaded(save(tmp_path / name, SAVED[name])) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "replies"),
+    [
+        ("```csv\noutput\na\nb\n```\n", ["a", "b"]),
+        ("output\na\n```\n", ["a", "```"]),
+        ("| id | output |\n|---|:-:|\n| 1 | a |\n", [" a "]),
+        ("output,error\n---,\na,\n", ["---", "a"]),
+        ("output,seconds\n,s\na,1.5\n", ["a"]),
+        ("output,seconds\n,0.2\na,1.5\n", ["", "a"]),
+        ("output,error\nI cannot tell,\n3,\n", ["I cannot tell", "3"]),
+        ("output,shots\na,2\nTotal,2\n", ["a"]),
+        ("output,gold\nGood,4\nAverage,3\n", ["Good", "Average"]),
+        ("output,note,gold\nAverage,,3\nGood,,4\nAverage,,3\n", ["Average", "Good", "Average"]),
+        ("task,output,gold,error\nsum,3,3,\nadd,4,4,\nsum,,5,\n", ["3", "4", ""]),
+        ("task,output,gold,error\ntotal,3,3,\ntotal,,5,\n", ["3", ""]),
+    ],
+)
+def test_fences_units_and_totals_are_passed_over_and_replies_like_them_are_not(tmp_path, content, replies):
+    assert [row["output"] for row in read_rows(save(tmp_path / "a.csv", content), ["output"])] == replies
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("a.csv", "output\n"),
+        ("a.jsonl", '{"output": "a"}\n{"output": "'),
+        ("a.json", '[\n{"output": "'),
+        ("a.txt", "a\n"),
+    ],
+)
+def test_an_endless_line_is_refused_before_its_end(tmp_path, monkeypatch, name, start):
+    for module in (lines, documents):
+        monkeypatch.setattr(module, "LONGEST_LINE", 1000)
+    path = save(tmp_path / name, start.encode() + b"a" * 1_000_000 + b"\xff")
+    with pytest.raises(ValueError, match=f"{name}, line 2: .*limit of 1,000 characters"):
+        read(path, labels=["a", "b"])
 
 
 def workbook(path, **sheets):
@@ -170,6 +214,7 @@ def test_one_column_keeps_commas_leading_spaces_and_empty_replies(tmp_path):
         ("a.csv", "output\né\n".encode("cp1252"), "is not UTF-8"),
         ("a.csv", "output\na\n".encode("utf-16"), "is not UTF-8"),
         ("a.jsonl", '{"output": "a"}\n{"output": "b', "line 2: not valid JSON"),
+        ("a.jsonl", '{"output": "a"}\n{"output": "b"}{"output": "a"}', "line 2: .*more follows the row"),
         ("a.jsonl", '{"output": "a"}\n[1]\n', "row 2: .* neither a JSON object"),
         ("a.jsonl", '{"output": "a"}\n{"text": "b"}\n', "row 2: it has no 'output'"),
         ("a.jsonl", '{"output": "a"}\n' + "[" * 100_000, "line 2: .*nested too deeply"),

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
+from labelparse.replies.formats.lines import LONGEST_LINE
+
 _CHUNK = 1 << 18
 _CONTENT = re.compile(r"[^ \t\r\n]")
 _decode = json.JSONDecoder().raw_decode
@@ -37,9 +39,13 @@ class Document:
             try:
                 value, end = _decode(self._text, self._at)
             except json.JSONDecodeError as error:
+                if len(self._text) - error.pos > LONGEST_LINE and error.msg.startswith("Unterminated"):
+                    raise self._error(
+                        f"a string runs past the limit of {LONGEST_LINE:,} characters", error.pos
+                    ) from None
                 cut_short = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
                 if not (cut_short and self._read_more()):
-                    raise self._error(error.msg.removesuffix(" starting at"), error.pos) from None
+                    raise self._error(error.msg, error.pos) from None
             except RecursionError:
                 raise self._error("nested too deeply", self._at) from None
             else:
@@ -93,7 +99,6 @@ class Document:
 
 def not_json(name: str, line: int, cause: str, found: str) -> ValueError:
     """The error for broken JSON, given the text at the fault."""
-    if cause == "Extra data":
-        cause = "a second value follows without a line feed"
+    cause = cause.removesuffix(" at").removesuffix(" starting")
     place = f"at {found!r}" if found.strip() else "at the end; was it cut off?"
     return ValueError(f"{name}, line {line}: not valid JSON: {cause} {place}")

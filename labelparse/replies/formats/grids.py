@@ -1,25 +1,30 @@
-"""Tables of rows and columns under a header: CSV with any separator, and spreadsheets."""
+"""Rows and columns as people lay them out: the header among titles, and the data among units and totals."""
 
-import csv
-import io
-from collections import defaultdict
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from labelparse.replies.cells import Numbered, as_text, column_key, shown
 from labelparse.replies.columns import KNOWN
 from labelparse.replies.formats.shares import Share
 
-SEPARATORS = ",\t;|"
-_TOP_ROWS = 40
-_LONGEST_FIELD = 50_000_000
-_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+TOP_ROWS = 40
+"""How far down the header may stand."""
+FENCE = "```"
+"""What a table that was copied from a chat stands between."""
+
+_Rows = Iterator[tuple[int, list[Any]]]
+_TOTALS = {"total", "totals", "grand total", "subtotal"}
+_SUMMARIES = _TOTALS | {"sum", "mean", "average"}
+_MARKDOWN_RULE = re.compile(r":-+:?|-+:|-{3,}")
+_NUMBER = re.compile(r"[+-]?\d[\d.,]*")
+_AS_MARKS = str.maketrans("01", "-_")
 
 
 class Header(NamedTuple):
-    """A row that may be the header. The greatest is the likeliest."""
+    """A row that may be the header. Compared field by field, the greatest is the likeliest."""
 
     expected: bool
     fits: bool
@@ -28,6 +33,7 @@ class Header(NamedTuple):
     """How many of its cells are usual column names."""
     wide: bool
     all_fit: bool
+    """Tells a table of one column from one whose replies would be split at their commas."""
     height: int
     """Minus its place, so that the first of equals wins."""
 
@@ -47,91 +53,27 @@ def find_header(rows: Sequence[Sequence[Any]], expect: Collection[str]) -> Heade
     return max(headers, default=None)
 
 
-def find_separator(lines: Sequence[str], expect: Collection[str]) -> tuple[str, Header, list[str]] | None:
-    """The separator under which a text's first lines have the likeliest header, with that header and its cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
-    found = []
-    for separator in SEPARATORS:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows.extend(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), _TOP_ROWS))
-        if header := find_header(rows, expect):
-            found.append((separator, header, rows[-header.height]))
-    return max(found, key=lambda each: each[1], default=None)
-
-
-def delimited_rows(file: IO[bytes], name: str, expect: Collection[str], share: Share) -> Numbered:
-    """The rows of a CSV or TSV file. Every cell stays the text that it was written as."""
-    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
-    top = list(islice(text, 5 * _TOP_ROWS))
-    if not (found := find_separator(top, expect)):
-        return
-    separator, header, names = found
-    # A reply's leading space is its own, unless the header shows a space after every separator.
-    written = next(islice(csv.reader(top, delimiter=separator), -header.height, None), [])
-    spaced = len(names) > 1 and all(cell.startswith(" ") for cell in written[1:])
-    reader = csv.reader(chain(top, text), delimiter=separator, skipinitialspace=spaced, strict=True)
-    try:
-        yield from _rows(reader, -header.height, name, share)
-    except csv.Error as error:
-        raise ValueError(
-            f"{name}, line {reader.line_num}: {error}; a cell that starts with a quote must end with one,"
-            " and quotes within it are doubled"
-        ) from None
-
-
-def spreadsheet_rows(file: IO[bytes], name: str, expect: Collection[str], share: Share) -> Numbered:
-    """The rows of the one worksheet that has an expected column."""
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
-
-    try:
-        book = CalamineWorkbook.from_filelike(file)
-        sheets: list[Any] = [book.get_sheet_by_name(title, load_merged_cells=True) for title in book.sheet_names]
-    except CalamineError as error:
-        raise ValueError(f"{name} is not a readable spreadsheet: {error}") from None
-    tables = [
-        (header, sheet)
-        for sheet in sheets
-        if sheet.height and (header := find_header(list(islice(sheet.iter_rows(), _TOP_ROWS)), expect))
-    ]
-    if not tables:
-        return
-    best, sheet = max(tables, key=lambda table: table[0])
-    rivals = [other.name for header, other in tables if header.expected and header.wide == best.wide]
-    if len(rivals) > 1:
-        raise ValueError(f"{name}: the sheets {' and '.join(map(repr, rivals))} could each be meant; save each apart")
-
-    def plain(cell: Any) -> Any:
-        if isinstance(cell, CellError):
-            return cell.value
-        return int(cell) if type(cell) is float and cell.is_integer() else cell  # A spreadsheet keeps 1 as 1.0.
-
-    grid = (list(map(plain, cells)) for cells in sheet.iter_rows(preserve_errors=True))
-    yield from _rows(_unmerged(grid, sheet.merged_cell_ranges or (), sheet.start[1]), -best.height, name, share)
-
-
-def _unmerged(grid: Iterable[list[Any]], ranges: Iterable[Any], first_column: int) -> Iterator[list[Any]]:
-    """A cell that is merged down a column, such as a model's name beside its replies, stands in each of its rows."""
-    merged = defaultdict(list)
-    for (top, column), (bottom, _) in ranges:
-        merged[top].append((column - first_column, bottom))
-    running: list[tuple[int, int, Any]] = []
-    for place, cells in enumerate(grid):
-        running = [each for each in running if each[1] >= place]
-        for column, _, value in running:
-            cells[column] = value
-        running += [(c, bottom, cells[c]) for c, bottom in merged.get(place, ()) if 0 <= c < len(cells)]
-        yield cells
-
-
-def _rows(grid: Iterator[list[Any]], above: int, name: str, share: Share) -> Numbered:
-    header = next(islice(grid, above, None))
+def grid_rows(grid: Iterator[list[Any]], found: Header, name: str, expect: Collection[str], share: Share) -> Numbered:
+    """The rows of data below the header that `find_header` found."""
+    *above, header = islice(grid, 1 - found.height)
     names = _distinct(as_text(cell).strip() for cell in header)
     width = len(names)
-    for number, cells in share.take(enumerate(grid, above + 2)):
-        # In a table of one column, "" is how an empty reply is written.
-        if (_is_blank(cells) and (width > 1 or cells != [""])) or (width > 1 and cells == header) or _is_total(cells):
-            continue
+    wanted = set(map(column_key, expect))
+    main = [place for place, each in enumerate(names) if column_key(each) in wanted]
+    fenced = any(as_text(cell).startswith(FENCE) for cells in above for cell in cells[:1])
+    no_data = [[FENCE]] * fenced + [header] * (width > 1)
+    # In a table of one column, "" is how an empty reply is written.
+    rows: _Rows = (
+        (number, cells)
+        for number, cells in enumerate(grid, len(above) + 2)
+        if cells not in no_data and (not _is_blank(cells) or (width == 1 and cells == [""]))
+    )
+    if width > 1:
+        first = list(islice(rows, 2))
+        if len(first) == 2 and _is_legend(header, first[0][1], first[1][1], main):
+            del first[0]
+        rows = _without_summaries(chain(first, rows), main)
+    for number, cells in share.take(rows):
         if len(cells) != width and not _is_blank(cells[width:] or header[len(cells) :]):
             raise ValueError(
                 f"{name}, row {number}, at {shown(cells[0])}: the header has {width} cells and this row {len(cells)};"
@@ -141,25 +83,64 @@ def _rows(grid: Iterator[list[Any]], above: int, name: str, share: Share) -> Num
 
 
 def _distinct(names: Iterable[str]) -> list[str]:
-    """Names for every column. The mark on a repeated name leaves its `column_key`, so neither is chosen unasked."""
+    """Names for every column. The marks on a repeated name leave its `column_key`, so neither is chosen unasked."""
     distinct: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for name in names:
-        while name in distinct:
-            name += "_"
-        distinct[name] = None
+        marked = name
+        while marked in distinct:
+            repeats[name] += 1
+            # Counted in binary, since a spreadsheet may save thousands of columns without a name.
+            marked = name + f"{repeats[name]:b}".translate(_AS_MARKS)
+        distinct[marked] = None
     return list(distinct)
 
 
-def _is_blank(cells: Iterable[Any]) -> bool:
+def _is_blank(cells: Sequence[Any]) -> bool:
+    if cells.count("") == len(cells):
+        return True
     for cell in cells:  # noqa: SIM110 (a generator would double the cost, which every row pays)
         if not isinstance(cell, str) or cell.strip():
             return False
     return True
 
 
-def _is_total(cells: list[Any]) -> bool:
-    """Whether a row is a word such as `Total`, followed by nothing but numbers and at least one gap."""
-    if "" not in cells or column_key(as_text(cells[0])[:20]) not in _TOTALS:
-        return False
-    rest = "".join(map(as_text, cells[1:]))
-    return bool(rest) and not any(map(str.isalpha, rest))
+def _lacks(cells: list[Any], main: Sequence[int]) -> bool:
+    """Whether a row has nothing in the `main` columns, those that the table is read for."""
+    return bool(main) and _is_blank([cells[place] for place in main if place < len(cells)])
+
+
+def _is_legend(header: list[Any], cells: list[Any], below: list[Any], main: Sequence[int]) -> bool:
+    """Whether the row under the header is a Markdown table's rule, or nothing but units above numbers."""
+    columns = [[as_text(cell).strip() for cell in column] for column in zip(header, cells, below, strict=False)]
+    if all(_MARKDOWN_RULE.fullmatch(text) for name, text, _ in columns if name or text):
+        return True
+    return _lacks(cells, main) and all(
+        _NUMBER.fullmatch(under) and not any(map(str.isdigit, text)) for _, text, under in columns if text
+    )
+
+
+def _without_summaries(rows: _Rows, main: Sequence[int]) -> _Rows:
+    """Leave out totals: a word such as `Total` and nothing but numbers.
+
+    A task may be called `sum` and a reply may be `Average`, so such a row must close the table and be its word's
+    only row. Higher up, it must say `Total` and have no reply.
+    """
+    held: list[tuple[int, list[Any]]] = []
+    seen: set[str] = set()
+    for row in rows:
+        cells = row[1]
+        if (word := as_text(cells[0])[:20].strip(" :*").lower()) in _SUMMARIES:
+            rest = "".join(map(as_text, cells[1:]))
+            numbers = bool(rest) and not any(map(str.isalpha, rest))
+            if numbers and word in _TOTALS and word not in seen and _lacks(cells, main):
+                continue
+            closing = numbers and word not in seen and (word in _TOTALS or "" in cells)
+            seen.add(word)
+            if closing:
+                held.append(row)
+                continue
+        if held:
+            yield from held
+            held.clear()
+        yield row

@@ -6,29 +6,28 @@ from collections.abc import Collection, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-import msgspec
-
+from labelparse.parser import MAX_LENGTH
 from labelparse.replies.cells import Numbered, Row, column_key, shown
 from labelparse.replies.formats.documents import Document, not_json
+from labelparse.replies.formats.lines import text_lines
 from labelparse.replies.formats.shares import Share
 
 
 def json_lines_rows(file: IO[bytes], name: str, expect: Collection[str], share: Share) -> Numbered:
     """A row per line that is not blank."""
-    decode = msgspec.json.Decoder().decode
-    for number, line in share.take(enumerate(file, 1)):
+    decode = json.JSONDecoder().raw_decode
+    for number, line in share.take(enumerate(text_lines(file, name), 1)):
+        # Files that were joined end to end each bring their byte-order mark.
+        if not (text := line.lstrip("\ufeff").strip()):
+            continue
         try:
-            row = decode(line)
-        except (ValueError, RecursionError):
-            # Python also writes NaN and half of a surrogate pair, and its messages are better.
-            if not (text := line.decode("utf-8-sig")).strip():
-                continue
-            try:
-                row = json.loads(text)
-            except json.JSONDecodeError as error:
-                raise not_json(name, number, error.msg, text[error.pos : error.pos + 20]) from None
-            except RecursionError:
-                raise not_json(name, number, "nested too deeply", text[:20]) from None
+            row, end = decode(text)
+        except json.JSONDecodeError as error:
+            raise not_json(name, number, error.msg, text[error.pos : error.pos + 20]) from None
+        except RecursionError:
+            raise not_json(name, number, "nested too deeply", text[:20]) from None
+        if end < len(text):
+            raise not_json(name, number, "more follows the row on its line", text[end:].lstrip()[:20])
         yield number, row if type(row) is dict else _as_row(row, name, number)
 
 
@@ -40,13 +39,16 @@ def json_rows(file: IO[bytes], name: str, expect: Collection[str], share: Share)
 
 def line_rows(file: IO[bytes], name: str, expect: Collection[str], share: Share) -> Numbered:
     """A reply per line. A blank line is an empty reply, so that the output lines up with the input."""
-    lines = share.take(enumerate(io.TextIOWrapper(file, encoding="utf-8-sig"), 1))
+    lines = share.take(enumerate(text_lines(file, name), 1))
     return ((number, {"output": line.removesuffix("\n")}) for number, line in lines)
 
 
 def text_rows(file: IO[bytes], name: str, expect: Collection[str], share: Share) -> Numbered:
     """The whole text as one reply."""
-    return share.take([(1, {"output": file.read().decode("utf-8-sig")})])
+    text = io.TextIOWrapper(file, encoding="utf-8-sig", newline="").read(MAX_LENGTH + 1)
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"{name} is longer than a reply's limit of {MAX_LENGTH:,} characters")
+    return share.take([(1, {"output": text})])
 
 
 def _as_row(value: Any, name: str, number: int) -> Row:
