@@ -16,4 +16,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             f'{error.name} is not installed. In your clone of labelparse, run: pip install ".[{extra}]"'
+            f"; without a clone, add [{extra}] to the wheel or the name that you installed"
         ) from error

@@ -47,10 +47,13 @@ def check(
     ] = None,
     skip: Annotated[list[str] | None, typer.Option(metavar="NAME,...", help="Leave these out.")] = None,
     cases: Annotated[
-        int | None, typer.Option(help="Cases for each kind, with no time limit. By default 100, within 20 seconds.")
+        int | None,
+        typer.Option(help="Cases for each kind, with no time limit. By default 100, within 20 seconds.", metavar="N"),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Another seed gives other replies.")] = 0,
-    timeout: Annotated[float, typer.Option(help="The seconds after which a call counts as a hang.")] = 4.0,
+    seed: Annotated[int, typer.Option(help="Another seed gives other replies.", metavar="N")] = 0,
+    timeout: Annotated[
+        float, typer.Option(help="The seconds after which a call counts as a hang.", metavar="SECONDS")
+    ] = 4.0,
     _: Annotated[
         bool,
         typer.Option("--list", help="List the properties and kinds of reply.", callback=_list_names, is_eager=True),

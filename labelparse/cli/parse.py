@@ -10,6 +10,7 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from labelparse.cli.options import with_read_settings
+from labelparse.files import refuse_overwriting
 from labelparse.replies.settings import ReadSettings
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 def parse(
     paths: Annotated[
         list[Path] | None,
-        typer.Argument(help="Files or folders of replies. Without any, standard input.", metavar="[FILE]..."),
+        typer.Argument(help="Files or folders of replies. Without any, standard input.", show_default=False),
     ] = None,
     output: Annotated[
         str | None,
@@ -28,16 +29,27 @@ def parse(
     ] = None,
     format: Annotated[
         str | None,
-        typer.Option(help="jsonl, json, csv, tsv, parquet or xlsx. By default, by the output's or the input's name."),
+        typer.Option(
+            help="jsonl, json, csv, tsv, parquet or xlsx. By default, by the output's or the input's name.",
+            metavar="FORMAT",
+        ),
     ] = None,
     input_format: Annotated[
         str | None,
-        typer.Option("--from", help="The input's format: one of those, lines (a reply each) or text (one reply)."),
+        typer.Option(
+            "--from",
+            help="The input's format: one of those, lines (a reply each) or text (one reply).",
+            metavar="FORMAT",
+        ),
     ] = None,
-    parser: Annotated[str, typer.Option(help="exact, substring, regex, last, fuzzy or default.")] = "default",
-    field: Annotated[str | None, typer.Option(help="The JSON key or tag that holds the answer.")] = None,
+    parser: Annotated[
+        str, typer.Option(help="exact, substring, regex, last, fuzzy or default.", metavar="NAME")
+    ] = "default",
+    field: Annotated[str | None, typer.Option(help="The JSON key or tag that holds the answer.", metavar="KEY")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the deciding layer, rule, start and end.")] = False,
-    prefix: Annotated[str | None, typer.Option(help="What the added columns' names begin with.")] = None,
+    prefix: Annotated[
+        str | None, typer.Option(help="What the added columns' names begin with.", metavar="TEXT")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(help="Run on this Dask scheduler.", metavar="ADDRESS")] = None,
     *,
     settings: ReadSettings,
@@ -81,6 +93,8 @@ def parse(
             rows = sum(run(partial(labeller.write_apart, labeller.columns(parts)), jobs))
             print(f"Wrote {rows:,} rows to {len(jobs):,} files in {target}", file=sys.stderr)
         else:
+            if target:  # A folder's other files, such as a log's results, are inputs too.
+                refuse_overwriting(target, paths)
             own = {part.source.format for part in parts}
             format = output_format(target, format, own.pop() if own in ({"csv"}, {"tsv"}) else "jsonl")
             labeller.write(parts, target, format, map=run, live=live)
@@ -88,7 +102,6 @@ def parse(
 
 def _targets(parts: "list[Partition]", folder: Path, format: str | None) -> list[Path]:
     """A path for each input, placed below the folder as the inputs are below what they share."""
-    from labelparse.files import refuse_overwriting
     from labelparse.replies.tables import stem, suffix
     from labelparse.replies.writing import FORMATS
 

@@ -13,14 +13,20 @@ from labelparse.replies.settings import ReadSettings
 
 @with_read_settings
 def sheet(
-    paths: Annotated[list[Path], typer.Argument(help="Files or folders of replies.", metavar="PATH...")],
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders of replies.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="An .xlsx, .csv, .tsv or .jsonl file. By default, CSV is printed."),
+        typer.Option(
+            "--output", "-o", help="An .xlsx, .csv, .tsv or .jsonl file. By default, CSV is printed.", metavar="FILE"
+        ),
     ] = None,
-    sample: Annotated[int, typer.Option(min=0, help="How many of the other distinct replies to add.")] = 50,
-    most: Annotated[int | None, typer.Option(min=0, help="Keep only this many of the doubtful replies.")] = None,
-    seed: Annotated[int, typer.Option(help="Fixes the sample.")] = 42,
+    sample: Annotated[
+        int, typer.Option(min=0, help="How many of the other distinct replies to add.", metavar="N")
+    ] = 50,
+    most: Annotated[
+        int | None, typer.Option(min=0, help="Keep only this many of the doubtful replies.", metavar="N")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Fixes the sample.", metavar="N")] = 42,
     *,
     settings: ReadSettings,
 ) -> None:

@@ -14,6 +14,7 @@ _SAMPLE = 200
 _NONE = "\0"
 """The name of no column."""
 _BRACKETED = re.compile(r"\(([A-Za-z])\)")
+_WRAPPED = re.compile(r"""\A(\*\*?|[`"'])(\w.*)\1\Z""")
 _GIVE = "give the labels, as in --labels A,B,C"
 
 
@@ -50,7 +51,7 @@ def _labels(counts: Counter[str], replies: list[str], place: str) -> tuple[str, 
     spellings: dict[str, str] = {}
     for gold, _ in sorted(counts.items(), key=lambda each: (-each[1], len(each[0]), each[0])):
         gold = _BRACKETED.sub(r"\1", gold) if len(gold) == 3 else re.sub(r"^(-?\d+)\.0$", r"\1", gold)
-        spellings.setdefault(literal(gold.rstrip(".") or gold), gold)
+        spellings.setdefault(literal(_WRAPPED.sub(r"\2", gold.rstrip(".")) or gold), gold)
     numbers = all(as_integer(label) is not None for label in spellings)
     labels = sorted(spellings.values(), key=lambda label: (as_integer(label) if numbers else 0, label.casefold()))
     if len(labels) == 1:

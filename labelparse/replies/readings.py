@@ -36,6 +36,7 @@ class Readings:
     def __init__(self, path: Path) -> None:
         self._path = path
         self.filled: dict[str, tuple[int, str]] = {}
+        number = 0
         for number, row in numbered_rows(path, [ID]):
             if not (column := column_named(ID, row)):
                 raise ValueError(f"{path} has no column {ID!r}; --readings takes a sheet from `labelparse sheet`")
@@ -53,6 +54,8 @@ class Readings:
             earlier, other = self.filled.setdefault(key, (number, text))
             if other.casefold() != text.casefold():
                 raise ValueError(f"{path}: rows {earlier} and {number} give one reply two readings")
+        if not number:
+            raise ValueError(f"{path} has no rows; --readings takes a sheet from `labelparse sheet`")
 
     def apply(self, reply: Reply, choices: Choices) -> None:
         """Give a reply its reading, if the sheet has one."""

@@ -163,3 +163,14 @@ def test_a_cluster_gives_the_same_rows_in_the_same_order(folder, monkeypatch):
         assert parse("in", *LABELS, "--scheduler", cluster.scheduler_address) == alone
         parse("in", *LABELS, "--scheduler", cluster.scheduler_address, "-o", "out/")
     assert parse("out", *LABELS, "--prefix", "again_").count("Sports,,Sports") == 18
+
+
+def test_no_file_in_an_input_folder_is_overwritten(folder):
+    beside = save(folder / "a" / "settings.json", {"seed": 1})
+    with pytest.raises(ValueError, match="among the inputs"):
+        parse(folder, *LABELS, "-o", beside)
+
+
+def test_a_text_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="limit of 10,000,000 characters"):
+        parse(*LABELS, "--from", "text", input="a" * 10_000_001)

@@ -102,3 +102,8 @@ def test_a_sheet_that_does_not_fit(replies):
 
 def test_ids_stay_the_same_in_every_release():
     assert reply_id(Reply("None", ("World", "Business", "Sports"))) == "r1-240e9ccd9a803f65"
+
+
+def test_an_empty_sheet_is_refused(replies):
+    with pytest.raises(ValueError, match="has no rows"):
+        read(replies, labels=LABELS, readings=save(replies.with_name("sheet.csv"), ""))

@@ -102,3 +102,9 @@ def test_every_shared_file_loads():
             lines = sum(1 for _ in file)
         flags = [reply.read for part in partitions(path) for reply in part]
         assert flags == [path.parent.name == "read"] * lines
+
+
+def test_gold_in_quotes_or_bold_is_no_further_label():
+    golds = ["A", "A", "**A**", '"A"', "A*", "*", "**"]
+    replies = read([{"output": "A", "gold": gold} for gold in golds])
+    assert fields(replies, "gold") == ["A", "A", "A", "A", "A*", "*", "**"]
