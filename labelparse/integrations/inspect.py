@@ -1,10 +1,11 @@
 """A scorer and a PFR metric for Inspect, which finds them by entry point as `labelparse/label` and `labelparse/pfr`."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from string import ascii_uppercase
 from typing import Any
 
 from labelparse.extras import needs_extra
+from labelparse.options import default_keys
 from labelparse.parser import Parser
 
 with needs_extra("inspect"):
@@ -59,7 +60,7 @@ def label(
         if fixed is None and not state.choices:
             raise ValueError(f"sample {state.sample_id} has no choices, so the scorer needs labels")
         texts = [choice.value for choice in sorted(state.choices, key=lambda choice: choice.original_position)]
-        keys = _keys(len(texts))
+        keys = default_keys(len(texts))
         parser = fixed or for_options(tuple(zip(keys, texts, strict=True)))
         names = parser.label_set.names
         gold = [parser.label_set.spelled(text) for text in target]
@@ -82,12 +83,7 @@ def label(
     return score
 
 
-def _keys(count: int) -> list[str]:
-    """Inspect's keys: A to Z, and then 1, 2, 3…"""
-    return [*ascii_uppercase, *map(str, range(1, count - 25))][:count]
-
-
-def _order_shown(keys: list[str], texts: list[str], state: TaskState) -> list[int]:
+def _order_shown(keys: Sequence[str], texts: list[str], state: TaskState) -> list[int]:
     """The sample's choices in the order that the prompt lists them, which is what the reply's letters refer to.
 
     `multiple_choice(shuffle=True)` changes that order, and a saved log keeps it nowhere but in the prompt.

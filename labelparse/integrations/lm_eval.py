@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
+from labelparse.options import by_key
 from labelparse.parser import Parser
 from labelparse.reading import BOTTOM
 
@@ -63,21 +64,15 @@ class LabelFilter:
             options = doc[self.choices] if isinstance(self.choices, str) else [doc[name] for name in self.choices]
         except KeyError as error:
             raise ValueError(f"choices names the field {error}, but a document has only: {', '.join(doc)}") from None
-        if isinstance(options, Mapping):
-            # ARC, OpenBookQA and CommonsenseQA keep keys and texts in two lists.
-            pairs = (
-                zip(options["label"], options["text"], strict=True)
-                if {"label", "text"} <= options.keys()
-                else options.items()
-            )
-        elif not isinstance(options, list | tuple):
+        if isinstance(options, list | tuple):
+            if len(options) > len(self.keys):
+                raise ValueError(
+                    f"a document has {len(options)} options, and there are {len(self.keys)} keys: set keys"
+                )
+            options = dict(zip(self.keys, options, strict=False))
+        elif not isinstance(options, Mapping):
             raise ValueError(f"the field {self.choices!r} holds a {type(options).__name__}, not a list of options")
-        elif len(options) > len(self.keys):
-            raise ValueError(f"a document has {len(options)} options, and there are {len(self.keys)} keys: set keys")
-        else:
-            pairs = zip(self.keys, options, strict=False)
-        # A table pads documents that have fewer options with nulls.
-        return {str(key): str(text) for key, text in pairs if text is not None}
+        return {str(key): str(text) for key, text in by_key(options).items()}
 
 
 def pfr(references: Sequence[Any], predictions: Sequence[Sequence[str] | str]) -> float:

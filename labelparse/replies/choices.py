@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from string import ascii_uppercase
 from typing import Any
 
 from labelparse.labels import LabelSet
+from labelparse.options import by_key, default_keys
 from labelparse.parser import BUILT_IN, Parser
 from labelparse.replies.cells import as_collection, as_text
 from labelparse.replies.settings import ReadSettings
@@ -85,22 +85,13 @@ def _texts(values: Any) -> tuple[str, ...]:
 
 def _options(listed: Sequence[Any] | Mapping[Any, Any], labels: tuple[str, ...]) -> dict[str, str]:
     if isinstance(listed, Mapping):
-        if listed.keys() == {"label", "text"} and isinstance(listed["text"], list):  # As in ARC on Hugging Face.
-            return dict(zip(_texts(listed["label"]), _texts(listed["text"]), strict=False))
         if {*map(type, listed), *map(type, listed.values())} == _TEXT:
             return listed if type(listed) is dict else dict(listed)
-        # Parquet gives every row every key that any row has.
-        return {as_text(key): as_text(text) for key, text in listed.items() if text is not None}
+        return {as_text(key): as_text(text) for key, text in by_key(listed).items()}
     texts = _texts(listed)
     if _KEYED.match(texts[0]) and all(matches := [_KEYED.match(text) for text in texts]):
         own = {match[1]: match[2] for match in matches if match}
-        if tuple(key.upper() for key in own) in (_letters(len(texts)), tuple(map(str, range(1, len(texts) + 1)))):
+        if tuple(key.upper() for key in own) in (default_keys(len(texts)), tuple(map(str, range(1, len(texts) + 1)))):
             return own
     are_keys = len(labels) >= len(texts) and all(len(label) == 1 or label.isdigit() for label in labels)
-    return dict(zip(labels if are_keys else _letters(len(texts)), texts, strict=False))
-
-
-@lru_cache(maxsize=64)
-def _letters(count: int) -> tuple[str, ...]:
-    """A to Z, and then numbers from 1, as Inspect has them."""
-    return (*ascii_uppercase[:count], *map(str, range(1, count - 25)))
+    return dict(zip(labels if are_keys else default_keys(len(texts)), texts, strict=False))
