@@ -168,14 +168,18 @@ def takes_linear_time(function: ParserFunction, case: Case) -> None:
             raise _violation("raises", case, detail) from violation.__cause__
         return time.process_time() - start
 
-    def grew(short: float, long: float) -> bool:
+    def grew(short: float, long: float, times: float) -> bool:
         # Some systems count CPU time in ticks, so that a short call seems to take none.
-        return long > max(_NOTICEABLE, _MOST_GROWTH * (short or _NOTICEABLE))
+        return long > max(_NOTICEABLE, times * (short or _NOTICEABLE))
+
+    def best(length: int) -> float:
+        return min(seconds(length, attempt) for attempt in (1, 2, 3))
 
     short = seconds(_LENGTHS[0])
     for length in _LENGTHS[1:]:
         long = seconds(length)
-        if grew(short, long) and all(grew(seconds(length // 4, again), seconds(length, again)) for again in (1, 2)):
+        # On a busy machine one timing may be twice what it should be, so the first only raises the doubt.
+        if grew(short, long, _MOST_GROWTH / 2) and grew(best(length // 4), best(length), _MOST_GROWTH):
             detail = f"repeated to {length:,} characters, takes over {_MOST_GROWTH} times as long as a quarter of that"
             raise _violation("slow", case, detail)
         if long > _LONG:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterable
 from contextlib import closing
+from typing import Any
 
 from labelparse.testing.case import Labels, ParserFunction
 from labelparse.testing.dice import Throw
@@ -52,20 +53,10 @@ def check(
     return results
 
 
-def assert_parser(
-    function: ParserFunction,
-    labels: Labels = None,
-    *,
-    only: str | Iterable[str] | None = None,
-    skip: str | Iterable[str] = (),
-    sets: Sets = "all",
-    cases: int | None = None,
-    seed: int = 0,
-    timeout: float = TIMEOUT,
-) -> None:
-    """Run `check`, and raise AssertionError with its report unless the parser passes."""
+def assert_parser(function: ParserFunction, labels: Labels = None, **options: Any) -> None:
+    """Run `check` with its `options`, and raise AssertionError with its report unless the parser passes."""
     __tracebackhide__ = True
-    results = check(function, labels, only=only, skip=skip, sets=sets, cases=cases, seed=seed, timeout=timeout)
+    results = check(function, labels, **options)
     if not results.passed:
         raise AssertionError(f"the parser fails its check\n\n{results}")
 
