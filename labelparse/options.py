@@ -12,9 +12,9 @@ def default_keys(count: int) -> tuple[str, ...]:
     return (*ascii_uppercase[:count], *map(str, range(1, count - 25)))
 
 
-def by_key(options: Mapping[Any, Any]) -> dict[Any, Any]:
-    """The texts by key. ARC, OpenBookQA and CommonsenseQA keep keys and texts in two lists."""
+def keyed_texts(options: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
+    """Each key with its text. ARC, OpenBookQA and CommonsenseQA keep keys and texts in two lists."""
     in_lists = isinstance(options.get("label"), list | tuple) and isinstance(options.get("text"), list | tuple)
     pairs = zip(options["label"], options["text"], strict=False) if in_lists else options.items()
     # A table gives every row every key that any row has.
-    return {key: text for key, text in pairs if text is not None}
+    return [(key, text) for key, text in pairs if text is not None]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from labelparse.options import by_key
+from labelparse.options import keyed_texts
 from labelparse.parser import Parser
 from labelparse.reading import BOTTOM
 
@@ -72,7 +72,7 @@ class LabelFilter:
             options = dict(zip(self.keys, options, strict=False))
         elif not isinstance(options, Mapping):
             raise ValueError(f"the field {self.choices!r} holds a {type(options).__name__}, not a list of options")
-        return {str(key): str(text) for key, text in by_key(options).items()}
+        return {str(key): str(text) for key, text in keyed_texts(options)}
 
 
 def pfr(references: Sequence[Any], predictions: Sequence[Sequence[str] | str]) -> float:

@@ -13,6 +13,7 @@ Numbered = Iterator[tuple[int, Row]]
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _NUMPY_ARRAY = re.compile(rf"\[(?:(?:{_STRING})\s+)++(?:{_STRING})\]")
+_IN_CHOICE = {"message", "finish_reason"}
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -68,6 +69,18 @@ def as_collection(cell: Any) -> list[Any] | dict[Any, Any] | None:
                 continue
     separator = next((mark for mark in "\n|;" if mark in text), ",")
     return [part.strip() for part in text.split(separator) if part.strip()]
+
+
+def one_choice_each(response: Row) -> list[Row]:
+    """A provider's response, as one response for each reply that it holds."""
+    choices = response.get("choices")
+    if (
+        isinstance(choices, list)
+        and choices
+        and all(isinstance(each, dict) and _IN_CHOICE & each.keys() for each in choices)
+    ):
+        return [response | {"choices": [choice]} for choice in choices]
+    return [response]
 
 
 def listed(names: Iterable[Any], most: int = 12) -> str:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from labelparse.labels import LabelSet
-from labelparse.options import by_key, default_keys
+from labelparse.options import default_keys, keyed_texts
 from labelparse.parser import BUILT_IN, Parser
 from labelparse.replies.cells import as_collection, as_text
 from labelparse.replies.settings import ReadSettings
@@ -51,12 +51,10 @@ def find_choices(labels_cell: Any, options_cell: Any, settings: ReadSettings) ->
         options = _options(given, ())
         return Choices(tuple(options), options, settings)
     labels = _texts(given or ())
-    if not (listed := as_collection(options_cell)):
-        return Choices(labels, None, settings) if labels else None
-    options = _options(listed, labels)
-    if labels and not options.keys() <= set(labels):
-        return Choices(labels, None, settings)
-    return Choices(tuple(options), options, settings)
+    options = _options(listed, labels) if (listed := as_collection(options_cell)) else {}
+    if options and (not labels or options.keys() <= set(labels)):
+        return Choices(tuple(options), options, settings)
+    return Choices(labels, None, settings) if labels else None
 
 
 def built_in_parser(
@@ -87,7 +85,7 @@ def _options(listed: Sequence[Any] | Mapping[Any, Any], labels: tuple[str, ...])
     if isinstance(listed, Mapping):
         if {*map(type, listed), *map(type, listed.values())} == _TEXT:
             return listed if type(listed) is dict else dict(listed)
-        return {as_text(key): as_text(text) for key, text in by_key(listed).items()}
+        return {as_text(key): as_text(text) for key, text in keyed_texts(listed)}
     texts = _texts(listed)
     if _KEYED.match(texts[0]) and all(matches := [_KEYED.match(text) for text in texts]):
         own = {match[1]: match[2] for match in matches if match}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from labelparse.labels import LabelSet
 from labelparse.parser import MAX_LENGTH
 from labelparse.replies.cells import Numbered, Row, as_collection, as_id, as_integer, as_text, listed, shown
 from labelparse.replies.choices import Choices, find_choices
@@ -95,6 +96,8 @@ class Converter:
         last_labels, last_options, choices = self._last
         if options != last_options or labels != last_labels:
             choices = find_choices(labels, options, self._settings)
+            if choices and not self._settings.labels:
+                LabelSet(choices.labels)  # Blank or colliding labels are refused here, where their row is known.
             self._last = labels, options, choices
         if choices := choices or self._inferred.get(task):
             return choices
@@ -167,7 +170,7 @@ def _reply_text(cell: Any, finish_reason: str | None) -> tuple[str, str | None]:
         cell = next((each for each in reversed(cell) if each["role"] == "assistant"), None)
     try:
         text, own = unpack(cell)
-    except (TypeError, ValueError):  # A structured answer that was stored as an object.
+    except (TypeError, ValueError, LookupError):  # A structured answer that was stored as an object.
         return as_text(cell), finish_reason
     return text or "", finish_reason or own
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import chain, islice
+from typing import Any
 
-from labelparse.replies.cells import Numbered, Row, as_id, as_text, listed
+from labelparse.replies.cells import Numbered, Row, as_id, as_text, listed, one_choice_each
 from labelparse.replies.columns import ROLES, NoRepliesError, chosen_columns, column_names, find_columns
 from labelparse.replies.gold_file import GoldFile
 from labelparse.replies.readings import ID
@@ -48,7 +49,7 @@ class Layout:
         return other
 
     def rows(self, rows: Numbered, gold: GoldFile | None) -> Numbered:
-        """The rows, each with its gold joined and with text or None as its reply."""
+        """The rows, each with its gold joined and with one reply."""
         output, known = self.columns["output"], self.names.issuperset
         if gold:
             self.columns |= {role: role for role in gold.roles - self.columns.keys()}
@@ -82,14 +83,18 @@ class Layout:
         cell = row.get(name)
         if name not in row and not any(row.get(self.columns.get(role, "")) for role in ("failed", "error")):
             raise ValueError(f"it has no {name!r}, only {listed(row)}")
-        if isinstance(cell, list) and all(isinstance(each, str | None) for each in cell):
-            if len(cell) < 2:
-                yield row | {name: next(iter(cell), None)}
-            else:
-                repeat = self.columns.setdefault("repeat", "repeat")
-                yield from (row | {name: each, repeat: place} for place, each in enumerate(cell))
+        if isinstance(cell, dict):
+            replies: list[Any] = one_choice_each(cell)
+        elif isinstance(cell, list) and all(isinstance(each, str | None) for each in cell):
+            replies = cell
         else:
             yield row
+            return
+        if len(replies) < 2:
+            yield row | {name: next(iter(replies), None)}
+        else:
+            repeat = self.columns.setdefault("repeat", "repeat")
+            yield from (row | {name: each, repeat: place} for place, each in enumerate(replies))
 
 
 def first_rows(rows: Numbered, count: int = HEAD) -> tuple[list[Row], Numbered]:

@@ -183,6 +183,8 @@ def _write_parquet(spool: _Spool, file: IO[bytes]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    if broken := [name for name in spool.columns if _utf8_text(name) != name]:
+        raise ValueError(f"the column name {broken[0]!r} holds half of a character; write JSON Lines")
     types: dict[str, Any] = dict.fromkeys(spool.columns, pa.null())
     as_texts: set[str] = set()
     for block in spool.blocks():

@@ -174,3 +174,8 @@ def test_no_file_in_an_input_folder_is_overwritten(folder):
 def test_a_text_past_the_limit_is_refused():
     with pytest.raises(ValueError, match="limit of 10,000,000 characters"):
         parse(*LABELS, "--from", "text", input="a" * 10_000_001)
+
+
+def test_a_column_name_that_parquet_cannot_hold(tmp_path):
+    with pytest.raises(ValueError, match="half of a character"):
+        parse(save(tmp_path / "a.jsonl", [{"output": "x", "\ud83d": 1}]), *LABELS, "-o", tmp_path / "a.parquet")

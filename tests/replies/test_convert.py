@@ -191,3 +191,30 @@ def test_gold_is_joined_by_id_and_task(tmp_path):
 def test_a_join_that_cannot_be_made(tmp_path, table, row, message):
     with pytest.raises(ValueError, match=message):
         one(settings={"gold_file": save(tmp_path / "gold.csv", table)}, **row)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ({"labels": ["a", "A"]}, "collide"),
+        ({"options": {"label": ["A", None], "text": ["a", "b"]}}, "is blank"),
+    ],
+)
+def test_a_rows_own_bad_labels_are_named_with_the_row(cells, message):
+    with pytest.raises(ValueError, match=f"row 1: .*{message}"):
+        read([{"output": "a", "labels": ["a", "b"]}, {"output": "a"} | cells])
+
+
+def test_an_object_that_only_looks_like_a_response_is_a_structured_answer():
+    assert fields(read([{"output": {"choices": {"a": 1}}}], labels=["a", "b"]), "output") == ['{"choices": {"a": 1}}']
+
+
+def test_options_that_a_table_padded_with_nulls_are_no_options():
+    rows = [{"output": "a", "labels": ["a", "b"], "options": {"A": None, "B": None}}]
+    assert fields(read(rows), "labels", "options") == [(("a", "b"), None)]
+
+
+def test_a_response_with_several_choices_is_a_repeat_each():
+    choices = [{"message": {"content": text}, "finish_reason": why} for text, why in (("a", "stop"), ("b", "length"))]
+    replies = read([{"output": {"choices": choices}}], labels=["a", "b"])
+    assert fields(replies, "output", "repeat", "finish_reason") == [("a", "0", "stop"), ("b", "1", "length")]

@@ -217,3 +217,16 @@ def test_real_logs(name, count, model, parser):
     assert len(replies) == (count or len(path.read_bytes().splitlines()))
     assert all(r.output and r.model == model and bool(r.gold) == bool(count) for r in replies)
     assert {next(iter(reply.extracted or [None])) for reply in replies} == {parser}
+
+
+def test_opencompass_predictions_under_names(tmp_path):
+    path = save(tmp_path / "a.json", {"q1": {"origin_prompt": "?", "prediction": "World"}})
+    assert fields(read(path, labels=NEWS), "item", "output") == [("q1", "World")]
+
+
+@pytest.mark.parametrize("header", [b'{"eval": "\xb5"}', b"[" * 100_000], ids=["bytes", "depth"])
+def test_a_damaged_member_of_an_inspect_log(tmp_path, header):
+    with zipfile.ZipFile(tmp_path / "a.eval", "w") as archive:
+        archive.writestr("header.json", header)
+    with pytest.raises(ValueError, match=r"a\.eval is not a readable Inspect log"):
+        read(tmp_path / "a.eval")

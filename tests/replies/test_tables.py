@@ -221,6 +221,7 @@ def test_one_column_keeps_commas_leading_spaces_and_empty_replies(tmp_path):
         ("a.json", '[{"output": "a"},\n{"output"', "line 2: .*was it cut off"),
         ("a.json", {"one": [{"output": "a"}], "two": [{"output": "b"}]}, "'one' and 'two' could each be meant"),
         ("a.jsonl", gzip.compress(b'{"output": "a"}\n' * 99)[:-9], "cut-off gzip"),
+        ("a.json", {"columns": ["output"], "data": [1]}, "no column of replies"),
         ("a.parquet", "output\na\n", "not a readable Parquet file"),
         ("a.xlsx", "output\na\n", "not a readable spreadsheet"),
         ("a.eval", "output\na\n", "not a readable Inspect log"),

@@ -103,7 +103,7 @@ def _column_rows(members: Row) -> Iterator[Row]:
     """The rows of an object of columns, as pandas writes one. Any other object is one row."""
     columns = list(members.values())
     if all(isinstance(column, list) for column in columns):
-        if members.keys() - {"index"} == {"columns", "data"}:
+        if members.keys() - {"index"} == {"columns", "data"} and all(type(cells) is list for cells in members["data"]):
             return (dict(zip(map(str, members["columns"]), cells, strict=False)) for cells in members["data"])
         if len(set(map(len, columns))) == 1:
             return (dict(zip(members, cells, strict=True)) for cells in zip(*columns, strict=True))

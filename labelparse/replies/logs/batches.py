@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from labelparse.replies.cells import Row, as_integer
+from labelparse.replies.cells import Row, as_integer, one_choice_each
 from labelparse.replies.tables import read_rows
 from labelparse.responses import unpack
 
@@ -48,7 +48,7 @@ def _rows(line: Row) -> list[Row]:
         cause = error.get("code") or error.get("type") or f"status {response.get('status_code')}"
     if body is None:  # Only the kind of error is kept: its message may quote a key.
         return [{"item": line["custom_id"], "output": None, "failed": True, "error": cause}]
-    answers = [body | {"choices": [choice]} for choice in body.get("choices") or ()] or [body]
+    answers = one_choice_each(body)
     return [
         {"model": body.get("model"), "item": line["custom_id"], "output": text, "finish_reason": finish_reason}
         | ({"repeat": repeat} if len(answers) > 1 else {})

@@ -38,7 +38,7 @@ def archive_rows(path: Path) -> Iterator[Row]:
             header = json.loads(archive.read("header.json" if "header.json" in names else "_journal/start.json"))
             samples = (json.loads(archive.read(name)) for name in names if re.fullmatch(r"samples/.+\.json", name))
             yield from _rows(header["eval"], samples)
-    except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, json.JSONDecodeError) as error:
+    except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, ValueError, RuntimeError) as error:
         raise ValueError(f"{path} is not a readable Inspect log: {error}") from None
 
 

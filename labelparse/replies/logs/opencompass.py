@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from labelparse.replies.cells import Row, as_text
+from labelparse.replies.cells import Row, as_integer, as_text
 from labelparse.replies.logs.shared import member, not_generated
 from labelparse.replies.tables import read_rows, stem
 
@@ -21,7 +21,9 @@ def rows(path: Path) -> Iterator[Row]:
     for place, row in enumerate(read_rows(path, ["prediction"])):
         if "origin_prompt" not in row:
             raise not_generated()
-        item = str(start + int(as_text(row.get("idx", row.get("id", place)))))
+        item = as_text(row.get("idx", row.get("id", place)))
+        if (index := as_integer(item)) is not None:
+            item = str(start + index)
         gold = row.get("gold", 0 if numbered else None)
         several = isinstance(row["prediction"], list) and len(row["prediction"]) > 1
         yield (
