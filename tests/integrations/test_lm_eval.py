@@ -68,7 +68,9 @@ def test_the_documented_task(tmp_path, monkeypatch, docs, arguments, readings):
     run = evaluate(tmp_path, docs, settings, monkeypatch)
     scores = run["results"]["replayed"]
     assert (scores["exact_match,labelparse"], scores["pfr,labelparse"]) == (0.5, 0.25)
-    assert [sample["filtered_resps"][0] for sample in run["samples"]["replayed"]] == readings
+    assert (scores["exact_match,none"], scores["pfr,none"]) == (0, 0)
+    samples = [sample for sample in run["samples"]["replayed"] if sample["filter"] == "labelparse"]
+    assert [sample["filtered_resps"][0] for sample in samples] == readings
 
 
 @pytest.mark.parametrize(
