@@ -1,14 +1,15 @@
 """Everything that is known about one task, each part computed when it is first asked for."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from labelparse.analysis import flips, spread
+from labelparse.analysis import designs, flips, spread
 from labelparse.analysis.cells import Cell, Task, arrange, series
 from labelparse.analysis.comparisons import Comparison, compare
 from labelparse.analysis.counts import Counts
+from labelparse.analysis.designs.experiment import Experiment, find_experiment
 from labelparse.analysis.figures import Row, cell_scores
 from labelparse.analysis.regimes import Regime, Thresholds, classify
 from labelparse.analysis.sample import Floats
@@ -55,17 +56,24 @@ class Grid(NamedTuple):
 
 
 class Analysis:
-    """One task's figures. A *series* is the cells that differ only `along` one key, such as a model's shot counts."""
+    """One task's figures. A *series* is the cells that differ only `along` one key, such as a model's shot counts.
 
-    def __init__(self, task: Task, questions: Questions) -> None:
+    In a prompt study the designs say what to compare, and only the cells of the plain prompt make series.
+    """
+
+    def __init__(self, task: Task, questions: Questions, experiment: Experiment | None = None) -> None:
         self.task = task
         self.questions = questions
+        self.experiment = experiment
+        self._designs: dict[str, list[Row]] = {}
+        plain = [cell for cell in task.cells if not cell.key.condition]
+        self.sweep = sweep = replace(task, cells=plain) if experiment and plain and questions.by is None else task
         if questions.by is None:
-            self.along = "condition" if len(task.values("shots")) == 1 < len(task.values("condition")) else "shots"
+            self.along = "condition" if len(sweep.values("shots")) == 1 < len(sweep.values("condition")) else "shots"
         else:
             self.along = "by" if questions.own_column else column_key(questions.by)
         self.along_name = questions.own_column or self.along
-        self.levels = task.values(self.along)
+        self.levels = sweep.values(self.along)
         wanted = questions.baseline
         named = [level for level in self.levels if wanted is None or _is_level(wanted, level)]
         self.has_baseline = bool(named)
@@ -73,12 +81,18 @@ class Analysis:
         self.varying = [name for name in ("condition", "by", "shots") if len(task.values(name)) > 1]
         self.parsers = list(dict.fromkeys(name for cell in task.cells for name in cell.columns))
         """The reference, and each parser that any cell has."""
-        self.series = series(task.cells, self.along)
-        self._graded = series(task.graded, self.along)
+        self.series = series(sweep.cells, self.along)
+        self._graded = series(sweep.graded, self.along)
 
     def level(self, cell: Cell) -> str | int | None:
         value: str | int | None = getattr(cell.key, self.along)
         return value
+
+    def design(self, table: str) -> list[Row]:
+        """One of the tables of a prompt study, which is empty where the study has no such design."""
+        if self.experiment and table not in self._designs:
+            self._designs[table] = list(designs.TABLES[table](self.experiment))
+        return self._designs.get(table, [])
 
     @cached_property
     def scores(self) -> dict[Cell, dict[str, Row]]:
@@ -101,7 +115,7 @@ class Analysis:
     @cached_property
     def grids(self) -> list[Grid]:
         groups = defaultdict(list)
-        for cell in self.task.graded:
+        for cell in self.sweep.graded:
             groups[cell.key._replace(**{"model": "", self.along: ""})].append(cell)  # type: ignore[arg-type]
         return [grid for cells in groups.values() if (grid := self._grid(cells))]
 
@@ -121,7 +135,7 @@ class Analysis:
     @cached_property
     def leagues(self) -> list[list[Cell]]:
         """For each condition that several models share, their cells."""
-        leagues = [cells for cells in series(self.task.graded, "model") if len(cells) > 1]
+        leagues = [cells for cells in series(self.sweep.graded, "model") if len(cells) > 1]
         return sorted(leagues, key=lambda cells: self.levels.index(self.level(cells[0])))
 
     @cached_property
@@ -168,7 +182,11 @@ def _is_level(text: str, level: str | int | None) -> bool:
 
 def analyse(counts: Counts, questions: Questions) -> list[Analysis]:
     """An analysis of each task."""
-    found = [Analysis(task, questions) for task in arrange(counts)]
+    found = []
+    for task in arrange(counts):
+        sources = ((model, file) for name, model, file in counts.sources if name == task.name)
+        # Cells that are split by a column of the user's are no longer the study's.
+        found.append(Analysis(task, questions, None if questions.own_column else find_experiment(task, sources)))
     if not found:
         failed = sum(cell.failed for cell in counts.cells.values())
         raise ValueError(f"there are no replies to score: all {failed:,} requests failed" if failed else "no replies")

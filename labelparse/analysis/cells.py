@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from string import ascii_uppercase
@@ -28,6 +28,19 @@ class Cell:
         """How many replies have a reading."""
         return int(self.sample.counts @ [outcome.read for outcome in self.outcomes])
 
+    @cached_property
+    def runs(self) -> list[Sample]:
+        """The replies of each repeat that have gold, without their items."""
+        numbers = {outcome: number for number, outcome in enumerate(self.outcomes)}
+        runs: dict[str, list[int]] = defaultdict(list)
+        for (repeat, outcome), count in self.counts.runs.items():
+            runs[repeat] += [numbers[outcome]] * count
+        each = (
+            replace(self.sample, outcome=np.array(run), item=-1 - np.arange(len(run)))
+            for _, run in sorted(runs.items())
+        )
+        return [run.graded for run in each] or [self.sample.graded]
+
     @property
     def signatures(self) -> dict[str, str]:
         """Each parser's signature. Where the choices vary, it is that of the first question."""
@@ -45,6 +58,8 @@ class Task:
     columns: tuple[str, ...]
     """The columns that every cell has. They come first in each."""
     cells: list[Cell]
+    items: dict[str, int]
+    """The number of each named item in the cells' samples."""
 
     @cached_property
     def graded(self) -> list[Cell]:
@@ -112,7 +127,7 @@ def _task(name: str, cells: dict[CellKey, CellCounts]) -> Task:
         _cell(key, cell, tuple(dict.fromkeys(columns + parsers[key])), labels, items, are_classes)
         for key, cell in cells.items()
     ]
-    return Task(name, tuple(labels), "f1" if are_classes and not are_keys else "accuracy", columns, made)
+    return Task(name, tuple(labels), "f1" if are_classes and not are_keys else "accuracy", columns, made, items)
 
 
 def _common(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:

@@ -55,6 +55,7 @@ def count(replies: Iterable[Reply], plan: Plan, advance: Callable[[int], object]
                 cell.failed += 1
             else:
                 _count_reply(cell, reply, *parsed)
+        counts.sources |= {(reply.task, reply.model, reply.file) for reply in batch}
         if len(values) > MAX_VALUES:
             raise ValueError(f"column {plan.by!r} has over {MAX_VALUES} values, which is too many to compare")
         if advance:
@@ -107,6 +108,8 @@ def _count_reply(
     if not items:
         _keep_evidence(cell, reply, panel, outcome, readings)
     items.append(reply.item and sys.intern(reply.item))
+    if reply.repeat:
+        cell.runs[reply.repeat, outcome] += 1
     if cell.opening is None:
         cell.opening = Opening(reply.file, reply.row, choices, panel.signatures)
     cell.offer(choices)

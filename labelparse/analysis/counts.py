@@ -1,6 +1,6 @@
 """Joint counts of gold, reference and each parser's reading. They add up across chunks, files and machines."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -64,6 +64,8 @@ class CellCounts:
 
     items: defaultdict[Outcome, list[str | None]] = field(default_factory=lambda: defaultdict(list))
     """The item of each reply, by outcome: its length is the joint count, and two cells are joined through it."""
+    runs: Counter[tuple[str, Outcome]] = field(default_factory=Counter)
+    """The joint counts of each repeat, where replies name one."""
     failed: int = 0
     opening: Opening | None = None
     varied: bool = False
@@ -94,6 +96,7 @@ class CellCounts:
         for shape, example in other.examples.items():
             self.examples[shape] = _earlier(self.examples.get(shape), example)
         self.varied |= other.varied
+        self.runs.update(other.runs)
         self.failed += other.failed
         self.leave_unseen(other.unseen)
         self.faults = other.faults | self.faults
@@ -113,10 +116,13 @@ class Counts:
     cells: defaultdict[CellKey, CellCounts] = field(default_factory=lambda: defaultdict(CellCounts))
     usage: dict[str, "Usage"] = field(default_factory=dict)
     """What re-scoring took, by parser."""
+    sources: set[tuple[str, str, str]] = field(default_factory=set)
+    """Each task and model, with each file that has replies of theirs."""
 
     def add(self, other: "Counts") -> None:
         for key, cell in other.cells.items():
             self.cells[key].add(cell)
+        self.sources |= other.sources
         for parser, usage in other.usage.items():
             self.spend(parser, usage)
 

@@ -13,6 +13,7 @@ from labelparse.analysis.sample import Floats, Ints, Sample, shared_items
 MIN_SHARED = 20
 """With fewer shared items, a comparison is undetermined."""
 POWER = 0.8
+UNDETERMINED, NO_DIFFERENCE = "undetermined", "no difference shown"
 
 
 class Test(NamedTuple):
@@ -28,6 +29,16 @@ class Test(NamedTuple):
         """How many items detect `difference` with 80% power, before any correction for several tests."""
         n = np.ceil((Z + NormalDist().inv_cdf(POWER)) ** 2 * self.variance / difference**2)
         return np.where(self.variance > 1e-9, n, np.nan)
+
+    def reach(self, n: int, worth: float, family: int) -> tuple[Floats, Floats]:
+        """Half the width of an interval that holds for all of a `family` at once, and the least that it detects.
+
+        Where no item differs the variance is 0, though some that were not sampled may differ. So, like Wilson's, the
+        interval reaches at least z² / `worth`, which is `n` for accuracy.
+        """
+        z = NormalDist().inv_cdf(1 - ALPHA / 2 / family)
+        error = np.sqrt(self.variance / n + (z / worth) ** 2)
+        return z * error, (z + NormalDist().inv_cdf(POWER)) * error
 
     def far_p(self, n: int) -> Floats:
         """p, but where no resample was as extreme, Hoeffding's bound if that is lower.
@@ -77,7 +88,7 @@ def permutation_test(
     as_extreme = (np.abs(draws) >= np.abs(difference)[:, None] - (1e-6 if whole else 1e-10)).sum(axis=1)
     p, variance = (as_extreme + 1) / (resamples + 1), draws.var(axis=1, dtype=float) * len(items)
 
-    gains = (_correctness(here)[our_kinds] - _correctness(there)[their_kinds])[:, columns]
+    gains = (here.correctness[our_kinds] - there.correctness[their_kinds])[:, columns]
     return Test(difference[twin], p[twin], _cohens_d(gains, weights), variance[twin])
 
 
@@ -89,10 +100,6 @@ def _heads(rng: np.random.Generator, coins: Ints, times: int) -> Ints:
     heads[few] = np.bitwise_count(bits >> (64 - coins[few, None]).astype(np.uint64))
     heads[~few] = rng.binomial(coins[~few, None], 0.5, ((~few).sum(), times))
     return heads
-
-
-def _correctness(sample: Sample) -> Floats:
-    return np.asarray(sample.members @ sample.right.astype(float) / sample.repeats[:, None])
 
 
 def _cohens_d(gains: Floats, weights: Ints) -> Floats:
@@ -112,7 +119,7 @@ def holm(p: Floats, family: int | None = None) -> Floats:
 
 def verdict(difference: float, p: float) -> str:
     if np.isnan(p):
-        return "undetermined"
+        return UNDETERMINED
     if p >= ALPHA:
-        return "no difference shown"
+        return NO_DIFFERENCE
     return "better" if difference > 0 else "worse"

@@ -113,6 +113,11 @@ class Sample:
         """By outcome and column: whether the reading is gold."""
         return np.asarray((self.readings == self.gold[:, None]) & (self.readings >= 0))
 
+    @property
+    def correctness(self) -> Floats:
+        """By kind and column: the share of one item's replies that are right."""
+        return np.asarray(self.members @ self.right.astype(float) / self.repeats[:, None])
+
     @cached_property
     def tallies(self) -> "csr_array[Any]":
         """By kind: what one item adds to each column's hits, predictions and gold, class by class.

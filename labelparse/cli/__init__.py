@@ -1,6 +1,7 @@
 """The `labelparse` command. Each subcommand has a module, which imports its heavy libraries only when run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -8,8 +9,10 @@ from labelparse.cli.bench import bench
 from labelparse.cli.check import check
 from labelparse.cli.collect import collect
 from labelparse.cli.parse import parse
+from labelparse.cli.prune import prune
 from labelparse.cli.sheet import sheet
 from labelparse.extras import MissingExtraError
+from labelparse.version import __version__
 
 app = typer.Typer(
     help="Read language models' replies as labels, and measure how much a score depends on the parser.",
@@ -21,11 +24,20 @@ app.command()(bench)
 app.command()(check)
 app.command()(collect)
 app.command()(parse)
+app.command()(prune)
 app.command()(sheet)
 
 
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"labelparse {__version__}")
+        raise typer.Exit
+
+
 @app.callback()
-def _commands() -> None:
+def _commands(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_version)] = False,
+) -> None:
     pass
 
 

@@ -13,7 +13,11 @@ from labelparse.files import refuse_overwriting
 from labelparse.replies.settings import ReadSettings
 
 Format = StrEnum("Format", "table csv json markdown latex")
-Table = StrEnum("Table", "scores per_class confusion comparisons spreads variance ranks flips regimes")
+Table = StrEnum(
+    "Table",
+    "scores per_class confusion comparisons spreads variance ranks flips regimes"
+    " worth many_shot policies plateaus audit controls overlap",
+)
 PlotFormat = StrEnum("PlotFormat", "pdf png")
 PARSERS, FIGURES, OUTPUT, WORK = "Parsers", "Figures", "Output", "Large inputs"
 
@@ -60,7 +64,10 @@ def bench(
     *,
     settings: ReadSettings,
 ) -> None:
-    """Show how much a score depends on the parser: each parser's failure rate, F1 and bias."""
+    """Show how much a score depends on the parser: each parser's failure rate, F1 and bias.
+
+    A study's folder also gets a section for each of its designs. The exit status is 1 if an audit shows harm.
+    """
     from rich.console import Console
 
     from labelparse.report import run
@@ -106,6 +113,9 @@ def bench(
         print(one_line(note), file=sys.stderr)
     for path in [*written, html] if html else written:
         print(f"Wrote {path}", file=sys.stderr)
+    if report.harmful:
+        print(one_line(f"The audit shows harm: {', '.join(report.harmful)}."), file=sys.stderr)
+        raise typer.Exit(1)
 
 
 def _rescorer(model: str | None, api_base: str | None, key_variable: str | None) -> Any:

@@ -16,19 +16,23 @@ if TYPE_CHECKING:
 _PROMPTS_SHOWN = 2
 _ERRORS_SHOWN = 3
 
+StudyFile = Annotated[Path, typer.Argument(help="The study file.", metavar="STUDY.toml")]
+OutFolder = Annotated[
+    Path | None,
+    typer.Option(
+        help="Where the replies go. By default beside a study.toml, or else in a folder of the study's name.",
+        metavar="FOLDER",
+    ),
+]
+DataFolder = Annotated[
+    Path | None, typer.Option(help="Where the data files are. By default beside the study.", metavar="FOLDER")
+]
+
 
 def collect(
-    study: Annotated[Path, typer.Argument(help="The study file.", metavar="STUDY.toml")],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            help="Where the replies go. By default beside a study.toml, or else in a folder of the study's name.",
-            metavar="FOLDER",
-        ),
-    ] = None,
-    data: Annotated[
-        Path | None, typer.Option(help="Where the data files are. By default beside the study.", metavar="FOLDER")
-    ] = None,
+    study: StudyFile,
+    out: OutFolder = None,
+    data: DataFolder = None,
     model: Annotated[
         list[str] | None, typer.Option(help="Run only this one of the study's models. May be repeated.", metavar="NAME")
     ] = None,
@@ -43,7 +47,7 @@ def collect(
     if dry_run:
         print(printable("\n".join(_preview(collector))))
         return
-    outcome = _run(collector)
+    outcome = run_with_progress(collector)
     print(f"Collected {outcome.collected:,} replies; {collector.folder} now has {outcome.collected + outcome.kept:,}.")
     if outcome.errors:
         print(f"{len(outcome.errors):,} requests failed. Run the command again to retry them.", file=sys.stderr)
@@ -52,7 +56,7 @@ def collect(
         raise typer.Exit(1)
 
 
-def _run(collector: "Collector") -> "Outcome":
+def run_with_progress(collector: "Collector") -> "Outcome":
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
@@ -72,6 +76,8 @@ def _run(collector: "Collector") -> "Outcome":
 
 
 def _preview(collector: "Collector") -> list[str]:
+    from labelparse.report.wording import dollars
+
     jobs = collector.jobs()
     if not jobs:
         return [f"{collector.folder} has every reply: there is nothing to ask."]
@@ -88,9 +94,9 @@ def _preview(collector: "Collector") -> list[str]:
     counts = [sum(column) for column in zip(*(estimate[:3] for estimate in estimates.values()), strict=True)]
     table = [["model", "calls", "tokens in", "out, at most", "cost"]]
     for name, (calls, prompt, reply, cost) in estimates.items():
-        table.append([name, f"{calls:,}", f"{prompt:,}", f"{reply:,}", _dollars(cost)])
+        table.append([name, f"{calls:,}", f"{prompt:,}", f"{reply:,}", "unknown" if cost is None else dollars(cost)])
     known = [cost for cost in costs if cost is not None]
-    total = _dollars(sum(known)) + " + unknown" * (None in costs) if known else "unknown"
+    total = dollars(sum(known)) + " + unknown" * (None in costs) if known else "unknown"
     table.append(["in all", *(f"{count:,}" for count in counts), total])
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     lines += ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
@@ -102,7 +108,3 @@ def _preview(collector: "Collector") -> list[str]:
         key = f"the key in {spec.api_key_env}" if spec.api_key_env else "no key"
         lines.append(f"{spec.name} is called at {spec.api_base or 'its provider'}, with {key}.")
     return [*lines, f"Nothing was asked or written. The replies would go to {collector.folder}."]
-
-
-def _dollars(cost: float | None) -> str:
-    return "unknown" if cost is None else f"${cost:,.{4 if 0 < cost < 0.1 else 2}f}"

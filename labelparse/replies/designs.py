@@ -8,6 +8,8 @@ from labelparse.replies.stored import Stored
 
 SHUFFLED, RANDOM_LABELS = "shuffled order", "random labels"
 """The conditions of the two controls."""
+JOIN = " + "
+"""Stands between the ids of examples that are left out together."""
 
 
 class Worth(Stored):
@@ -43,6 +45,10 @@ class Trial(Stored):
     condition: str
     shots: int
 
+    @property
+    def name(self) -> str:
+        return JOIN.join(self.examples)
+
 
 class Audit(Stored):
     examples: list[Provenance]
@@ -68,7 +74,7 @@ class Overlap(Stored):
 
 class Designs(Stored):
     worth: Worth | None = None
-    many_shot: list[Curve] = Field([])
+    many_shot: list[Curve] = Field(default_factory=list)
     audit: Audit | None = None
     controls: Controls | None = None
     overlap: Overlap | None = None

@@ -71,7 +71,7 @@ class Shown(Stored):
     shots: int
     demonstrations: list[str]
     unseen: list[str]
-    runs: list[str] = Field([])
+    runs: list[str] = Field(default_factory=list)
 
 
 class Manifest(Stored):
@@ -83,8 +83,8 @@ class Manifest(Stored):
     options: dict[str, str] | None = None
     settings: dict[str, Any]
     conditions: list[Shown]
-    models: dict[str, dict[str, Any]] = Field({})
-    prices: dict[str, float] = Field({})
+    models: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    prices: dict[str, float] = Field(default_factory=dict)
     """By model, in US dollars a million prompt tokens."""
     designs: Designs | None = None
 

@@ -64,7 +64,7 @@ def read_store(folder: str | Path) -> Iterator[dict[str, Any]]:
             row["unseen"] = unseen[record.condition, record.shots]
         if record.error is not None:
             row["failed"] = True
-        elif (reply := (record.output or "", _pairs(row["options"]))) in readings:
+        elif (reply := (record.output or "", _pairs(record.options or manifest.options))) in readings:
             row["reading"] = readings[reply]
         yield row
 

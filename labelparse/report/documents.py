@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 from labelparse.analysis.analyse import Analysis
-from labelparse.report.printed import Printed, overview, printed
+from labelparse.report.designs.printed import design_tables
+from labelparse.report.printed import overview, printed
+from labelparse.report.setting import Printed
 from labelparse.report.wording import one_line, percent
 
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.)](?= )")
@@ -18,7 +20,9 @@ _LATEX = str.maketrans(
 
 
 def _tables(analysis: Analysis, table: str | None) -> list[Printed]:
-    return printed(analysis, table) if table else [*overview(analysis), printed(analysis, "scores")[0]]
+    if table:
+        return printed(analysis, table)
+    return [*design_tables(analysis), *overview(analysis), printed(analysis, "scores")[0]]
 
 
 def _provenance(analysis: Analysis, quote: str = "") -> str:

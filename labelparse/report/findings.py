@@ -9,6 +9,7 @@ from labelparse.analysis.cells import Cell
 from labelparse.analysis.counts import REFERENCE
 from labelparse.analysis.figures import Row
 from labelparse.analysis.flips import Flip
+from labelparse.report.designs.findings import design_findings
 from labelparse.report.wording import (
     METRIC_NAMES,
     counted,
@@ -18,7 +19,7 @@ from labelparse.report.wording import (
     listed,
     name,
     percent,
-    short_model,
+    short_name,
     signed,
 )
 
@@ -48,6 +49,11 @@ def findings(analyses: list[Analysis]) -> list[str]:
         if parser != REFERENCE
     ]
     return [
+        *(
+            f"{analysis.task.name}: {sentence}" if len(analyses) > 1 else sentence
+            for analysis in analyses
+            for sentence in design_findings(analysis)
+        ),
         *_largest_bias([each for each in results if not isnan(each.bias())]),
         *_failures(results),
         *_against_phenomenon(analyses),
@@ -62,7 +68,7 @@ def _on(analysis: Analysis) -> str:
 
 def _where(analysis: Analysis, cell: Cell, *without: str) -> str:
     conditions = name(analysis, cell, "model", *without)
-    return f"{short_model(analysis, cell)}{f' ({conditions})' if conditions else ''}{_on(analysis)}"
+    return f"{short_name(analysis, cell.key.model)}{f' ({conditions})' if conditions else ''}{_on(analysis)}"
 
 
 def _largest_bias(results: list[_Result]) -> Iterator[str]:
@@ -139,7 +145,7 @@ def _counted_series(cells: list[Cell], along: str) -> str:
 def _flips(analyses: list[Analysis]) -> Iterator[str]:
     flips = [(analysis, flip) for analysis in analyses for flip in analysis.flips]
     if not flips:
-        if any(analysis.ranks or analysis.comparisons for analysis in analyses):
+        if any((each.ranks or each.comparisons) and not each.experiment for each in analyses):
             yield "No ranking or comparison reverses with the parser."
         return
     significant = sum(flip.significant for _, flip in flips)
@@ -158,7 +164,7 @@ def _flip(analysis: Analysis, flip: Flip) -> str:
     if flip.kind == "rank":
         conditions = name(analysis, flip.first, "model")
         context = f"{_on(analysis)}{f' with {conditions}' if conditions else ''}"
-        first, second = short_model(analysis, flip.first), short_model(analysis, flip.second)
+        first, second = short_name(analysis, flip.first.key.model), short_name(analysis, flip.second.key.model)
     else:
         context = f" for {_where(analysis, flip.first, analysis.along)}"
         first, second = level(analysis, flip.first), level(analysis, flip.second)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.paired import MIN_SHARED
+from labelparse.report.designs.findings import design_notes
 from labelparse.report.wording import counted, listed, part
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ def notes(analyses: list[Analysis], usage: Mapping[str, "Usage"], failed: int) -
     """`failed` counts the failed requests of every cell, those with no reply at all included."""
     tasks: dict[str, list[str]] = {}
     for analysis in analyses:
-        for note in (*_gaps(analysis), *_unseen(analysis), *_faults(analysis)):
+        for note in (*design_notes(analysis), *_gaps(analysis), *_unseen(analysis), *_faults(analysis)):
             tasks.setdefault(note, []).append(analysis.task.name or "(no task)")
     found = [note if len(analyses) == 1 else f"{listed(names)}: {note}" for note, names in tasks.items()]
     if failed:
@@ -56,7 +57,7 @@ def _gaps(analysis: Analysis) -> Iterator[str]:
 
 
 def _unseen(analysis: Analysis) -> Iterator[str]:
-    task = analysis.task
+    task = analysis.sweep
     shots = sorted({cell.key.shots for cell in task.cells if cell.key.shots and cell.counts.unseen})
     if shots:
         last = {label for cell in task.cells if cell.key.shots == shots[-1] for label in cell.counts.unseen or ()}

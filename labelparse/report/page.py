@@ -10,13 +10,15 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
+from labelparse.analysis import designs
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.cells import Cell
 from labelparse.analysis.examples import Example
 from labelparse.analysis.figures import confusion, per_class
 from labelparse.reading import BOTTOM
 from labelparse.report import plots, tables, wording
-from labelparse.report.printed import Printed, overview, printed
+from labelparse.report.printed import overview, printed
+from labelparse.report.setting import Printed
 from labelparse.version import __version__
 
 EXAMPLES = 10
@@ -48,12 +50,16 @@ def _template() -> Template:
     )
     helpers = (_charts, _classes, _examples, _paint, _rows, overview, printed)
     environment.globals |= {helper.__name__.strip("_"): helper for helper in helpers}
-    environment.globals |= {"tables": tables, "wording": wording}
+    environment.globals |= {"designs": designs.TABLES, "tables": tables, "wording": wording}
     return environment.get_template("page.html")
 
 
-def _charts(analysis: Analysis) -> list[str]:
-    return [b64encode(svg).decode() for _, svg in plots.drawn(analysis, "svg", curves_only=True)]
+def _charts(analysis: Analysis) -> dict[str, list[str]]:
+    """By the table that they show."""
+    found = defaultdict(list)
+    for name, svg in plots.drawn(analysis, "svg", for_page=True):
+        found[name.partition("-")[0]].append(b64encode(svg).decode())
+    return found
 
 
 def _paint(shade: float) -> str:

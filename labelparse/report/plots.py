@@ -3,65 +3,30 @@
 import io
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from math import ceil, isnan
-from textwrap import fill
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
-from matplotlib.lines import Line2D
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.cells import Cell
 from labelparse.analysis.counts import REFERENCE
 from labelparse.report import tables, wording
+from labelparse.report.designs.plots import design_figures
+from labelparse.report.drawing import DOTS, PANELS, WIDTH, legend, marks, shared_out, styled, wrapped
 from labelparse.report.wording import METRIC_NAMES, one_line
 
-WIDTH = 11.0
-PANELS = 5
-DOTS = 20
-# Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
-_COLOURS = ["#d55e00", "#e69f00", "#56b4e9", "#cc79a7", "#009e73", "#0072b2", "#8c6d31", "#7b3294", "#808080"]
-_MARKERS = "s^v<>oDPX*"
-_FALLBACK_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Microsoft YaHei", "Arial Unicode MS")
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#888888",
-    "axes.titlesize": 9,
-    "axes.titley": 1.0,
-    "grid.color": "#e6e6e6",
-    "svg.fonttype": "none",
-    "svg.hashsalt": "labelparse",
-    "pdf.fonttype": 42,
-}
 
-
-@contextmanager
-def _styled() -> Iterator[None]:
-    """Our own style, whatever the user's settings, which might hand names to TeX."""
-    installed = {font.name for font in fontManager.ttflist}
-    fonts = ["DejaVu Sans", *(name for name in _FALLBACK_FONTS if name in installed), "sans-serif"]
-    defaults = {name: value for name, value in matplotlib.rcParamsDefault.copy().items() if name != "backend"}
-    with matplotlib.rc_context(defaults | _STYLE | {"font.family": fonts}):
-        yield
-
-
-def drawn(analysis: Analysis, format: str, curves_only: bool = False) -> list[tuple[str, bytes]]:
+def drawn(analysis: Analysis, format: str, for_page: bool = False) -> list[tuple[str, bytes]]:
     """Each chart's name and the bytes of its file."""
     found = []
-    with _styled(), warnings.catch_warnings():
+    with styled(), warnings.catch_warnings():
         if format == "svg":  # The browser brings its own fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-        for name, figure in _figures(analysis, curves_only):
-            if not curves_only:
+        for name, figure in _figures(analysis, for_page):
+            if not for_page:
                 task = analysis.task
                 footer = f"{wording.percent(task.read)} of the reference read. {task.cells[0].signature('default')}"
                 figure.text(0.005, 0.02 / figure.get_figheight(), one_line(footer), size=5, color="#666666")
@@ -72,61 +37,31 @@ def drawn(analysis: Analysis, format: str, curves_only: bool = False) -> list[tu
     return found
 
 
-def _figures(analysis: Analysis, curves_only: bool) -> Iterator[tuple[str, Figure]]:
+def _figures(analysis: Analysis, for_page: bool) -> Iterator[tuple[str, Figure]]:
     if len(analysis.levels) > 1 and analysis.along != "model":
-        curves = [_curves(analysis, some) for some in _shared_out(analysis.series, PANELS)]
+        curves = [_curves(analysis, some) for some in shared_out(analysis.series, PANELS)]
     else:
-        curves = [_dots(analysis, some) for some in _shared_out(analysis.task.cells, DOTS)]
-    yield from ((f"scores-{number}" if len(curves) > 1 else "scores", each) for number, each in enumerate(curves, 1))
-    if not curves_only and analysis.task.graded:
+        curves = [_dots(analysis, some) for some in shared_out(analysis.task.cells, DOTS)]
+    for name, some in (*design_figures(analysis), ("scores", curves)):
+        yield from ((f"{name}-{number}" if len(some) > 1 else name, each) for number, each in enumerate(some, 1))
+    if not for_page and analysis.task.graded:
         yield "bias", _bias(analysis)
-    if not curves_only and analysis.ranks:
+    if not for_page and analysis.ranks:
         yield "ranks", _ranks(analysis)
-
-
-def _shared_out(things: list[Any], most: int) -> list[list[Any]]:
-    size = ceil(len(things) / ceil(len(things) / most))
-    return [things[start : start + size] for start in range(0, len(things), size)]
-
-
-def _wrapped(text: str, width: int, lines: int = 3) -> str:
-    """A name on a few short lines, broken after an organisation. One that is longer still loses its middle."""
-    text, half = one_line(text), width * (lines - 1) // 2
-    if len(text) > width * lines:
-        text = f"{text[:half]}…{text[-half:]}"
-    owner, slash, rest = text.rpartition("/")
-    return f"{fill(owner + slash, width)}\n{fill(rest, width)}" if slash and len(text) > width else fill(text, width)
-
-
-def _look(column: int) -> dict[str, Any]:
-    if not column:
-        return {"color": "#111111", "marker": "o", "markersize": 6, "markerfacecolor": "none", "zorder": 3}
-    return {"color": _COLOURS[(column - 1) % 9], "marker": _MARKERS[(column - 1) % 10], "markersize": 3.5}
-
-
-def _legend(figure: Figure, names: Sequence[str]) -> None:
-    handles = [Line2D([], [], linewidth=1, **_look(column)) for column in range(len(names))]
-    # A legend leaves out labels that start with an underscore, and a user's function may.
-    labels = [f" {_wrapped(name, 18, 2)}" for name in names]
-    figure.legend(handles, labels, loc="upper center", ncols=len(names), frameon=False, columnspacing=1, handlelength=1)
 
 
 def _plot(axes: Axes, analysis: Analysis, cells: list[Cell], places: Sequence[int], figure: str, joined: bool) -> None:
     """One figure of each parser with its interval, side by side at each place: on lines, or as rows of dots."""
-    names = analysis.parsers
-    bars, colours = [], []
     # Set apart by about a fifth of an inch on lines, so that no parser hides another.
     room = min(0.5, 0.2 * len(analysis.levels) / (axes.bbox.width / axes.figure.dpi)) if joined else 0.8
-    for column, name in enumerate(names):
-        rows = [analysis.scores[cell].get(name, {}) for cell in cells]
-        value, low, high = ([row.get(figure + end, np.nan) for row in rows] for end in ("", "_low", "_high"))
-        at = np.array(places) + (column - (len(names) - 1) / 2) * room / len(names)
-        axes.plot(*((at, value) if joined else (value, at)), linewidth=joined * 1.0, clip_on=False, **_look(column))
-        for place, *ends in zip(at, low, high, strict=True):
-            if not isnan(ends[0]):
-                bars.append([(place, end) if joined else (end, place) for end in ends])
-                colours.append(_look(column)["color"])
-    axes.add_collection(LineCollection(bars, colors=colours, linewidths=0.8, alpha=0.55), autolim=False)
+    ends = [
+        [
+            [analysis.scores[cell].get(name, {}).get(figure + end, np.nan) for cell in cells]
+            for end in ("", "_low", "_high")
+        ]
+        for name in analysis.parsers
+    ]
+    marks(axes, places, ends, room, joined)
 
 
 def _measures(analysis: Analysis) -> dict[str, str]:
@@ -147,9 +82,9 @@ def _ticks(analysis: Analysis, measure: str) -> list[float]:
 def _curves(analysis: Analysis, series: list[list[Cell]]) -> Figure:
     """A column of panels for each model. Margins are set by hand, as matplotlib's layout engines draw twice."""
     measures, levels = _measures(analysis), analysis.levels
-    names = [_wrapped("(none)" if level in (None, "") else str(level), 16, 2) for level in levels]
+    names = [wrapped("(none)" if level in (None, "") else str(level), 16, 2) for level in levels]
     upright = sum(len(name) + 1 for name in names) > 110 / len(series)
-    titles = [_wrapped(wording.series_name(analysis, cells[0]), 135 // max(len(series), 2)) for cells in series]
+    titles = [wrapped(wording.series_name(analysis, cells[0]), 135 // max(len(series), 2)) for cells in series]
     top = 0.65 + 0.15 * max(title.count("\n") for title in titles)
     bottom = 0.6 + upright * 0.07 * min(max(map(len, names)), 16)
     width, height = min(WIDTH, 5.5 + 2.5 * len(series)), top + bottom + 2.1 * len(measures)
@@ -169,16 +104,16 @@ def _curves(analysis: Analysis, series: list[list[Cell]]) -> Figure:
                 axes.set_title(titles[column])
             if row == len(measures) - 1:
                 axes.set_xticks(range(len(levels)), names, rotation=90 * upright)
-                axes.set_xlabel(_wrapped(analysis.along_name, 26, 2))
+                axes.set_xlabel(wrapped(analysis.along_name, 26, 2))
             else:
                 axes.set_xticks([])
-    _legend(figure, analysis.parsers)
+    legend(figure, analysis.parsers)
     return figure
 
 
 def _dots(analysis: Analysis, cells: list[Cell]) -> Figure:
     measures = _measures(analysis)
-    every = {cell: _wrapped(wording.name(analysis, cell), 34) for cell in analysis.task.cells}
+    every = {cell: wrapped(wording.name(analysis, cell), 34) for cell in analysis.task.cells}
     names = [every[cell] for cell in cells]
     left = 0.3 + 0.075 * max(len(line) for name in every.values() for line in name.split("\n"))
     height = 1.3 + max(0.08 * len(analysis.parsers) * len(cells), 1.2)
@@ -194,19 +129,19 @@ def _dots(analysis: Analysis, cells: list[Cell]) -> Figure:
         axes.set_yticks(*([], []) if column else (range(len(cells)), names))
         axes.tick_params(labeltop=len(cells) > 5)
         axes.grid(axis="x")
-    _legend(figure, analysis.parsers)
+    legend(figure, analysis.parsers)
     return figure
 
 
 def _grid(title: str, rows: list[str], columns: Sequence[str], shades: Any, texts: list[list[str]]) -> Figure:
     """A heat map. Shades run from -1, red, to 1, blue."""
-    rows = [_wrapped(row, 70, 2) for row in rows]
+    rows = [wrapped(row, 70, 2) for row in rows]
     left = 0.3 + 0.075 * max(len(line) for row in rows for line in row.split("\n"))
     width, height = max(left + 0.85 * len(columns) + 0.2, 7), 1.2 + 0.3 * len(rows)
     figure = Figure(figsize=(width, height))
     axes = figure.add_axes((left / width, 0.25 / height, 1 - (left + 0.2) / width, 1 - 1.2 / height), frame_on=False)
     axes.pcolormesh(np.nan_to_num(shades), cmap="RdBu", vmin=-2, vmax=2, edgecolors="white")
-    axes.set_xticks(np.arange(len(columns)) + 0.5, [_wrapped(name, 11, 2) for name in columns])
+    axes.set_xticks(np.arange(len(columns)) + 0.5, [wrapped(name, 11, 2) for name in columns])
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.invert_yaxis()

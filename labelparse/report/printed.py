@@ -1,55 +1,25 @@
-"""Tables set for reading, with titles and rounded figures. The HTML, Markdown and LaTeX all show these."""
+"""The tables that the HTML, Markdown and LaTeX all show."""
 
 from collections.abc import Callable
-from math import isnan
-from typing import Any, NamedTuple
+from typing import Any
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.counts import CAUSES, REFERENCE
 from labelparse.analysis.figures import Row
 from labelparse.report import tables
-from labelparse.report.wording import BLANK, METRIC_NAMES, decimal, dimension, p_value, percent, signed, whole
-
-
-class Column(NamedTuple):
-    field: str
-    title: str
-    number: Callable[[float], str] | None = None
-    """How a number is written, with its interval if the row has one. None for text."""
-
-    def text(self, row: Row) -> str:
-        value = row[self.field]
-        if self.number is None:
-            return "" if value is None else ("no", "yes")[value] if isinstance(value, bool) else str(value)
-        if value is None:
-            return BLANK
-        low = row.get(f"{self.field}_low", float("nan"))
-        ends = "" if isnan(low) else f" [{self.number(low)}, {self.number(row[f'{self.field}_high'])}]"
-        return self.number(value) + ends
-
-
-class Printed(NamedTuple):
-    title: str
-    caption: str
-    header: list[str]
-    numeric: list[bool]
-    rows: list[list[str]]
-
+from labelparse.report.designs.printed import VIEWS
+from labelparse.report.setting import Column, Printed, set_table
+from labelparse.report.wording import METRIC_NAMES, decimal, dimension, p_value, percent, signed, whole
 
 _PARSER, _N = Column("parser", "Parser"), Column("n", "n", whole)
 
 
 def _set(analysis: Analysis, title: str, caption: str, rows: list[Row], *columns: Column) -> list[Printed]:
-    """A table without the columns that hold nothing, or no table where there are no rows."""
-    if not rows:
-        return []
+    """A table whose rows begin with their cell's key."""
     keys = [Column(key, key.capitalize()) for key in tables.KEYS[1:]]
     if analysis.questions.own_column:
         keys.append(Column(tables.by_column(analysis), analysis.along_name))
-    texts = [(column, [column.text(row) for row in rows]) for column in (*keys, *columns)]
-    kept, cells = zip(*((column, text) for column, text in texts if set(text) - {"", BLANK}), strict=True)
-    header, numeric = [column.title for column in kept], [column.number is not None for column in kept]
-    return [Printed(title, caption, header, numeric, [list(row) for row in zip(*cells, strict=True)])]
+    return set_table(title, caption, rows, *keys, *columns)
 
 
 def overview(analysis: Analysis) -> list[Printed]:
@@ -180,4 +150,4 @@ _VIEWS = {
 def printed(analysis: Analysis, table: str) -> list[Printed]:
     """One of the report's tables for one task, as the one or more tables that show it."""
     rows = tables.rows([analysis], table)
-    return _VIEWS[table](analysis, rows)
+    return VIEWS[table](analysis) if table in VIEWS else _VIEWS[table](analysis, rows)

@@ -16,6 +16,7 @@ from labelparse.analysis.counts import Counts
 from labelparse.files import StrPath, atomic_write
 from labelparse.reading import BOTTOM
 from labelparse.report import data, documents, tables, terminal
+from labelparse.report.designs.findings import harmful
 from labelparse.report.findings import findings
 from labelparse.report.notes import notes
 
@@ -54,6 +55,13 @@ class Report:
     ranks = _frame("ranks", "Each model's rank by condition and parser.")
     flips = _frame("flips", "The comparisons whose sign depends on the parser.")
     regimes = _frame("regimes", "How each model responds to demonstrations, and what to do about it.")
+    worth = _frame("worth", "The gain from a prompt's examples, and their cost.")
+    many_shot = _frame("many_shot", "Each selection policy and number of demonstrations against zero-shot.")
+    policies = _frame("policies", "Each selection policy against the first.")
+    plateaus = _frame("plateaus", "Where each many-shot curve flattens.")
+    audit = _frame("audit", "The benefit of each example, pair and candidate on each model.")
+    controls = _frame("controls", "Shuffled orders and random labels against the plain prompt.")
+    overlap = _frame("overlap", "The score on all items and on those that occur in no given file.")
 
     def __init__(self, counts: Counts, questions: Questions, inputs: Sequence[StrPath] = ()) -> None:
         self._analyses = analyse(counts, questions)
@@ -72,6 +80,11 @@ class Report:
     def notes(self) -> list[str]:
         """What is missing from the figures, and why."""
         return notes(self._analyses, self.usage, self.failed)
+
+    @cached_property
+    def harmful(self) -> list[str]:
+        """The audited examples that are shown to do harm, each with the model that it harms."""
+        return [each for analysis in self._analyses for each in harmful(analysis)]
 
     def confusion_matrix(self, parser: str = "default", **cell: Any) -> "pd.DataFrame":
         """Gold by reading, with a ⊥ column, summed over the cells of one task that match, as in `shots=0`."""

@@ -1,11 +1,13 @@
 """The report's tables, as rows of plain values. Every output is made from these."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from math import isnan
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
+from labelparse.analysis import designs
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.cells import Cell
 from labelparse.analysis.figures import Row, confusion, per_class
@@ -110,7 +112,7 @@ def _regimes(analysis: Analysis) -> Iterator[Row]:
             yield key_of(analysis, cell, "shots") | row
 
 
-TABLES: dict[str, Callable[[Analysis], Iterator[Row]]] = {
+TABLES: dict[str, Callable[[Analysis], Iterable[Row]]] = {
     "scores": _scores,
     "per_class": _per_class,
     "confusion": _confusion,
@@ -120,6 +122,7 @@ TABLES: dict[str, Callable[[Analysis], Iterator[Row]]] = {
     "ranks": _ranks,
     "flips": _flips,
     "regimes": _regimes,
+    **{table: methodcaller("design", table) for table in designs.TABLES},
 }
 
 

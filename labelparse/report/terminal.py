@@ -1,7 +1,7 @@
 """The summary for a terminal: findings, then each model's figures, in 80 columns or more."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import accumulate, groupby
 from math import isnan
 
 from rich.cells import cell_len, set_cell_size
@@ -13,6 +13,8 @@ from labelparse.analysis.cells import Cell
 from labelparse.analysis.counts import REFERENCE
 from labelparse.analysis.figures import Row
 from labelparse.report import wording
+from labelparse.report.designs.printed import design_tables
+from labelparse.report.setting import Printed
 from labelparse.report.wording import METRIC_NAMES, decimal, one_line, percent, signed
 
 LEGEND = (
@@ -54,6 +56,8 @@ class _Page:
         about = wording.size(analysis)
         self.say(f"{task.name}: {about}" if task.name else about, "bold underline")
         self.say(f"Signature: {task.cells[0].signature('default')}", "dim")
+        for table in design_tables(analysis):
+            self._design(table)
         for cells in analysis.series:
             self.say("")
             sizes = sorted({len(cell.sample) for cell in cells})
@@ -64,6 +68,31 @@ class _Page:
             for columns in self._fitted(names if task.read else names[1:]):
                 self._table(analysis, cells, columns)
             self._conclusions(analysis, cells)
+
+    def _design(self, table: Printed) -> None:
+        """A line for each row, under its model. Texts that do not fit beside the figures go below them."""
+        self.say("")
+        self.say(table.title, "bold")
+        self.say(table.caption, "dim")
+        header, *rows = ([one_line(text) for text in row] for row in (table.header, *table.rows))
+        widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+        fit = max(2, 1 + sum(end <= self.width for end in accumulate(width + 2 for width in widths[1:])))
+
+        def line(row: list[str]) -> str:
+            gaps = (" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=True))
+            cells = [
+                gap + text if right else text + gap for text, gap, right in zip(row, gaps, table.numeric, strict=True)
+            ]
+            return "  ".join(cells[1:fit])
+
+        self.say(line(header), "dim", "  ")
+        for model in dict.fromkeys(row[0] for row in rows):
+            self.say(model)
+            for row in (row for row in rows if row[0] == model):
+                self.say(line(row), prefix="  ")
+                rest = zip(header[fit:], row[fit:], strict=True)
+                if more := ". ".join(f"{title}: {text}" for title, text in rest if text not in ("", wording.BLANK)):
+                    self.say(more, prefix="    ")
 
     def _fitted(self, names: list[str]) -> Iterator[dict[str, int]]:
         """The columns and their widths, in as few tables as the page is wide enough for."""

@@ -48,6 +48,10 @@ def whole(value: float) -> str:
     return BLANK if isnan(value) else f"{value:,.0f}"
 
 
+def dollars(value: float) -> str:
+    return BLANK if isnan(value) else f"${value:,.{4 if 0 < abs(value) < 0.1 else 2}f}"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
@@ -63,11 +67,11 @@ def dimension(analysis: Analysis) -> str:
     return "shot count" if analysis.along == "shots" else analysis.along_name
 
 
-def short_model(analysis: Analysis, cell: Cell) -> str:
+def short_name(analysis: Analysis, model: str) -> str:
     """A model's name for a sentence: without its provider and owner, where that still tells it from the others."""
-    names = {str(model): _OWNER.sub("", str(model)) for model in analysis.task.values("model")}
-    short = names[cell.key.model]
-    return (short if list(names.values()).count(short) == 1 else cell.key.model) or "the model"
+    names = {str(each): _OWNER.sub("", str(each)) for each in analysis.task.values("model")}
+    short = names[model]
+    return (short if list(names.values()).count(short) == 1 else model) or "the model"
 
 
 def part(analysis: Analysis, field: str, value: str | int | None) -> str:
@@ -86,6 +90,8 @@ def level(analysis: Analysis, cell: Cell) -> str:
 def name(analysis: Analysis, cell: Cell, *without: str) -> str:
     """A cell by its model and by whatever else tells it from the task's other cells, less the fields `without`."""
     fields = [field for field in ("model", *analysis.varying) if field not in without]
+    if analysis.experiment and not cell.key.condition:  # The plain prompt needs no name.
+        fields = [field for field in fields if field != "condition"]
     return ", ".join(part(analysis, field, getattr(cell.key, field)) for field in fields)
 
 

@@ -27,7 +27,7 @@ def audited(
             name = f"with {changed[0]}"
             shown = [each.item for each in examples] + [each.item for each in candidates if each.item.id in changed]
         else:
-            name = f"without {' + '.join(changed)}"
+            name = f"without {designs.JOIN.join(changed)}"
             shown = [each.item for each in examples if each.item.id not in changed]
         conditions[name, len(shown)] = fixed(name, shown)
         trials.append(designs.Trial(kind=kind, examples=list(changed), condition=name, shots=len(shown)))

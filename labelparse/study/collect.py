@@ -8,7 +8,7 @@ from typing import NamedTuple
 from labelparse.llm.model import Completion, ModelSpec, open_model
 from labelparse.parser import Parser
 from labelparse.replies.record import Key, Manifest, Record
-from labelparse.replies.store import DRAFTS, MANIFEST, REPLIES, STUDY, read_manifest, read_records
+from labelparse.replies.store import DRAFTS, MANIFEST, READINGS, REPLIES, STUDY, read_manifest, read_records
 from labelparse.study import writer
 from labelparse.study.calls import Call
 from labelparse.study.jobs import Job, batches
@@ -45,6 +45,11 @@ class Collector:
         self.folder = out or (study_file.parent if study_file.name == STUDY else study_file.with_suffix(""))
         self.plan = Plan(self.study, study_file.parent, data)
         self._keep_pruned()
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that the folder stores."""
+        return [self.folder / name for name in (STUDY, MANIFEST, REPLIES, DRAFTS, READINGS)]
 
     def _keep_pruned(self) -> None:
         """A pruned set that was run stays part of the audit for as long as the examples are the same."""

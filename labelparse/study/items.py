@@ -1,6 +1,6 @@
 """Reading a study's texts and gold labels from a table."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,13 +28,14 @@ def read_items(path: Path, study: Study) -> list[Item]:
     return [item for item, _ in read_table(path, study)]
 
 
-def read_table(path: Path, study: Study) -> Iterator[tuple[Item, Row]]:
-    """Each item with the row that it was read from."""
+def read_table(path: Path, study: Study, prepare: Callable[[Row], Row] = dict) -> Iterator[tuple[Item, Row]]:
+    """Each item with the row that it was read from, which has been through `prepare`."""
     if not path.is_file():
         raise ValueError(f"there is no data file {path}: put it there, or give its folder with --data")
     data, spellings = study.data, _spellings(study, study.options or {})
     count = 0
-    for count, (number, row) in enumerate(numbered_rows(path, [data.text, data.label]), 1):
+    for count, (number, raw) in enumerate(numbered_rows(path, [data.text, data.label]), 1):
+        row = prepare(raw)
         try:
             text, written = _cell(row, data.text, "text"), _cell(row, data.label, "label").strip()
             if options := _options(row, study):

@@ -23,28 +23,30 @@ _ZERO_SHOT_REASONING = Condition(REASONING, 0, [()], reasoning=True)
 
 
 class Plan:
-    """A study with its data read. Examples are part of the prompt, so their paths start at the study's `home`.
+    """A study with its data read. Its conditions grow with what is learnt: see `add_reasoning` and `add_pruned`.
 
-    Other paths start at `data_folder`. The conditions grow with what is learnt on the way: see `add_reasoning` and `add_pruned`.
+    Examples are part of the prompt, so their paths start at the study's `home`. Other paths start at `data_folder`.
     """
 
     def __init__(self, study: Study, home: Path, data_folder: Path | None = None) -> None:
         self.study = study
         self._home = home
-        self._folder = data_folder = data_folder or home
+        data_folder = data_folder or home
         self.files = {"data": data_folder / study.data.path}
         rows = read_items(self.files["data"], study)
+        self._example_files: list[Path] = []
         self.examples = self._examples(study.data.examples, rows)
-        self.candidates = self._examples(study.audit and study.audit.candidates, rows, "candidate ")
+        self.candidates = self._examples(study.audit.candidates if study.audit else None, rows, "candidate ")
         pool = shuffled(rows, study.seed)
         self.items = self._sample(pool)
         if study.data.pool:
             self.files["pool"] = data_folder / study.data.pool
             pool = shuffled(read_items(self.files["pool"], study), study.seed)
         self.pool = demonstration_order(pool, self.items, study.seed)
-        for path in study.controls.overlap if study.controls else ():
-            if not (data_folder / path).is_file():
-                raise ValueError(f"controls.overlap: there is no file {data_folder / path}")
+        self._corpora = [data_folder / path for path in (study.controls.overlap if study.controls else ())]
+        for path in self._corpora:
+            if not path.is_file():
+                raise ValueError(f"controls.overlap: there is no file {path}")
 
         self._plain = self._plain_conditions()
         self._many_shot = self._selected(self.pool, reasoning=False)
@@ -52,7 +54,15 @@ class Plan:
         self._pruned: list[Sequence[str]] = []
 
     def _examples(self, path: Path | None, rows: list[Item], unnamed: str = "") -> list[Example]:
-        return read_examples(self._home / path, self.study, rows, unnamed) if path else []
+        if path is None:
+            return []
+        self._example_files.append(self._home / path)
+        return read_examples(self._home / path, self.study, rows, unnamed)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that the study reads."""
+        return [*self.files.values(), *self._example_files, *self._corpora]
 
     def _sample(self, rows: list[Item]) -> list[Item]:
         """The first so many rows, and the examples' motivating cases. An example's own text is never asked about."""
@@ -184,10 +194,9 @@ class Plan:
 
     @cached_property
     def _overlap(self) -> Overlap | None:
-        if not (files := self.study.controls and self.study.controls.overlap):
+        if not self._corpora:
             return None
-        found = overlapping(self.items, [self._folder / path for path in files])
-        return Overlap(files=[path.name for path in files], items=found)
+        return Overlap(files=[path.name for path in self._corpora], items=overlapping(self.items, self._corpora))
 
 
 def _sha256(path: Path) -> str:

@@ -70,7 +70,7 @@ class Controls(Section):
 
     orders: StrictInt = Field(0, ge=0, le=MOST_RUNS)
     random_labels: StrictInt = Field(0, ge=0, le=MOST_RUNS)
-    overlap: list[Path] = Field([])
+    overlap: list[Path] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _check_any(self) -> Self:

@@ -27,7 +27,7 @@ class Data(Section):
     text: str = "text"
     label: str = "label"
     options: str | list[str] | None = None
-    label_names: dict[str, str] = Field({})
+    label_names: dict[str, str] = Field(default_factory=dict)
 
 
 class Decoding(Section):
@@ -106,7 +106,7 @@ class Study(Section):
 
     @property
     def reasoning(self) -> Reasoning | None:
-        return self.many_shot and self.many_shot.reasoning
+        return self.many_shot.reasoning if self.many_shot else None
 
     @property
     def options(self) -> dict[str, str] | None:

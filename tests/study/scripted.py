@@ -38,7 +38,7 @@ class Scripted:
     def __init__(self):
         self.asked = []
         self.revision = "1"
-        self.context = None
+        self.context = 100_000
         self.answer = lambda request: Completion(f" {request.prompt[-16:]}\n", finish_reason="stop")
 
     def identity(self):

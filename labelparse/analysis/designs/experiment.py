@@ -1,0 +1,89 @@
+"""A task's cells together with what its study folders say of their designs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from labelparse.analysis.cells import Cell, Task
+from labelparse.analysis.effects import Effect, effect_rows, measure
+from labelparse.analysis.figures import Row
+from labelparse.analysis.threads import threaded
+
+if TYPE_CHECKING:
+    from labelparse.replies.designs import Designs
+
+Place = tuple[str, int]
+"""A condition and its shot count."""
+
+
+class Experiment:
+    """One study of a task. Its `folders` differ only in their models."""
+
+    def __init__(self, task: Task, designs: "Designs", prices: dict[str, float], folders: Sequence[Path]) -> None:
+        self.task = task
+        self.designs = designs
+        self.prices = prices
+        self.models = list(dict.fromkeys(cell.key.model for cell in task.graded))
+        self.missing: set[tuple[str, str, int]] = set()
+        """The cells that were looked for and have no reply."""
+        self._folders = folders
+        self._cells = {(cell.key.model, cell.key.condition, cell.key.shots): cell for cell in task.graded}
+        self._effects: dict[tuple[Cell, Cell], Effect] = {}
+
+    def cell(self, model: str, place: Place) -> Cell | None:
+        if (model, *place) not in self._cells:
+            self.missing.add((model, *place))
+        return self._cells.get((model, *place))
+
+    def effects(self, model: str, contrasts: Iterable[tuple[Place, Place]]) -> dict[tuple[Place, Place], Effect]:
+        """Each condition against its baseline, where both have replies. No pair is tested twice."""
+        sides = {each: (self.cell(model, each[0]), self.cell(model, each[1])) for each in contrasts}
+        pairs = {each: (here, there) for each, (here, there) in sides.items() if here and there}
+        new = [pair for pair in dict.fromkeys(pairs.values()) if pair not in self._effects]
+        self._effects |= zip(new, threaded(lambda pair: measure(self.task, *pair), new), strict=True)
+        return {each: self._effects[pair] for each, pair in pairs.items()}
+
+    def rows(self, contrasts: Sequence[tuple[Place, Place]]) -> Iterator[Row]:
+        """The contrasts under every model and parser. Those of one model are corrected as one family."""
+        for model in self.models:
+            effects = self.effects(model, contrasts).values()
+            for effect in effects:
+                yield from effect_rows(self.task, effect, len(effects))
+
+    @cached_property
+    def prompt_tokens(self) -> dict[tuple[str, str, int], float]:
+        """The mean length of a prompt, by model, condition and shots, where the model told it."""
+        from labelparse.replies.store import read_records
+
+        lengths = defaultdict(list)
+        for record in (record for folder in self._folders for record in read_records(folder)):
+            if record.prompt_tokens is not None:
+                lengths[record.key[:3]].append(record.prompt_tokens)
+        return {key: fmean(each) for key, each in lengths.items()}
+
+
+def find_experiment(task: Task, sources: Iterable[tuple[str, str]]) -> Experiment | None:
+    """The study behind a task, if it has a design. `sources` pairs each model with a file that has its replies."""
+    sources = sorted(sources)
+    folders = [Path(file) for file in dict.fromkeys(file for _, file in sources)]
+    if not any(folder.is_dir() for folder in folders):
+        return None
+    from labelparse.replies.store import is_store, read_manifest
+
+    manifests = {folder: read_manifest(folder) for folder in folders if is_store(folder)}
+    home = next((folder for folder, manifest in manifests.items() if manifest.designs), None)
+    if home is None or not (designs := manifests[home].designs):
+        return None
+    studies = {folder: each.model_dump(exclude={"models", "prices"}) for folder, each in manifests.items()}
+    others = [folder for folder in folders if studies.get(folder) != studies[home]]
+    if others or len(dict(sources)) < len(sources):
+        other = next(folder for folder in others or folders if folder != home)
+        raise ValueError(
+            f"{home} and {other} both have the task {task.name!r}, but are not one study run on different models:"
+            " bench them apart"
+        )
+    prices = {model: price for manifest in manifests.values() for model, price in manifest.prices.items()}
+    return Experiment(task, designs, prices, folders)

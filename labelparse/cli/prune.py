@@ -1,0 +1,31 @@
+"""`labelparse prune`: write an audited prompt's examples, less those that no model needs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from labelparse.cli.collect import DataFolder, OutFolder, StudyFile, run_with_progress
+from labelparse.files import printable
+
+
+def prune(
+    study: StudyFile,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file of the examples that stay.", metavar="FILE")],
+    out: OutFolder = None,
+    data: DataFolder = None,
+) -> None:
+    """Run a study's example audit, test the pruned prompt as a whole, and write the examples that stay."""
+    from labelparse import pruning
+    from labelparse.study.collect import Collector
+
+    found = pruning.prune(Collector(study, out, data), output, run_with_progress)
+    said = {
+        "Kept": found.kept,
+        "Pruned": found.dropped,
+        "Put back, since the prompt was not shown to do without all of them at once": found.put_back,
+    }
+    for title, names in said.items():
+        if names:
+            print(printable(f"{title}: {', '.join(names)}."))
+    print(f"Wrote {output}" + ("." if found.kept else ", which is empty: the prompt needs no example."))

@@ -1,0 +1,1 @@
+"""A prompt study's part of the report: its findings, tables and charts."""

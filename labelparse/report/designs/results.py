@@ -1,0 +1,43 @@
+"""A design's rows as results: the reference's row, with those of the parsers behind it."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from labelparse.analysis.analyse import Analysis
+from labelparse.analysis.figures import Row
+from labelparse.report.wording import counted, listed
+
+
+class Result(NamedTuple):
+    reference: Row
+    parsers: list[Row]
+
+    @property
+    def dissenters(self) -> list[Row]:
+        return [row for row in self.parsers if verdict(row) != verdict(self.reference)]
+
+    @property
+    def dissent(self) -> str:
+        """The verdicts that other parsers give."""
+        others = defaultdict(list)
+        for row in self.dissenters:
+            others[verdict(row)].append(row["parser"])
+        return "; ".join(f"{said} by {listed(names, most=8)}" for said, names in others.items())
+
+
+def verdict(row: Row) -> str:
+    return f"{row['verdict']} (harmful)" if row.get("harm") else str(row["verdict"])
+
+
+def results(analysis: Analysis, table: str) -> list[Result]:
+    rows, step = analysis.design(table), len(analysis.task.columns)
+    return [Result(rows[start], rows[start + 1 : start + step]) for start in range(0, len(rows), step)]
+
+
+def condition(row: Row) -> str:
+    return ", ".join(filter(None, [row["condition"], counted(row["shots"], "shot")]))
+
+
+def trial(row: Row) -> str:
+    """What an audit's row is about."""
+    return {"candidate": "add {}", "pruned": "pruned together: {}"}.get(row["kind"], "{}").format(row["example"])
