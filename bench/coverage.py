@@ -9,7 +9,8 @@ import argparse
 import numpy as np
 
 from labelparse.analysis import metrics
-from labelparse.analysis.intervals import bootstrap
+from labelparse.analysis.intervals import bootstrap, class_size, is_thin
+from labelparse.analysis.paired import permutation_test
 from labelparse.analysis.sample import Sample
 
 # Labels, items, and the exponent of Zipf's law for class sizes: 0 is balanced.
@@ -28,6 +29,8 @@ DESIGNS = [
     (77, 3000, 0),
 ]
 ACCURACIES = (0.3, 0.7, 0.95)
+EFFECT_DESIGNS = [(2, 30, 0), (4, 200, 0), (4, 1000, 0), (6, 200, 1.7), (27, 400, 0), (77, 200, 0)]
+CHANGES = (0.02, 0.2, 1)
 
 
 def population(rng: np.random.Generator, labels: int, skew: float, accuracy: float) -> tuple[Sample, np.ndarray]:
@@ -64,6 +67,31 @@ def trial(rng: np.random.Generator, labels: int, n: int, skew: float, accuracy: 
     return [np.nan if np.isnan(low) else float(low <= value <= high) for value, low, high in intervals]
 
 
+def effect_trial(rng: np.random.Generator, labels: int, n: int, skew: float, change: float, resamples: int) -> bool:
+    """Whether an effect's interval covered the truth, where a second prompt draws a share `change` of replies anew.
+
+    Half of the trials draw them from the same model, so that there is no true difference.
+    """
+    first = population(rng, labels, skew, 0.6)
+    second = population(rng, labels, skew, 0.8) if rng.random() < 0.5 else first
+    golds = [np.eye(labels)[outcomes.gold].T * chances for outcomes, chances in (first, second)]
+    outcome = rng.choice(len(first[1]), n, p=first[1])
+    given = golds[1].cumsum(axis=1)[first[0].gold[outcome]]
+    anew = (given < rng.random((n, 1)) * given[:, -1:]).sum(axis=1) + len(first[1])
+    gold, readings = (
+        np.concatenate([getattr(side[0], part) for side in (first, second)]) for part in ("gold", "readings")
+    )
+    changed = np.where(rng.random(n) < change, anew, outcome)
+    here, there = (Sample(gold, readings, each, np.arange(n), labels) for each in (changed, outcome))
+    metric = metrics.accuracy if is_thin(there) else metrics.f1
+    here, there = (each.pooled if is_thin(each) else each.plain for each in (here, there))
+    before, other = ((chances @ outcomes.tallies * 1e6).reshape(2, 3, labels) for outcomes, chances in (first, second))
+    truth = (metric((1 - change) * before + change * other) - metric(before))[0]
+    test = permutation_test(here, there, metric, [0], resamples, rng.integers(2**32))
+    reach, _ = test.reach(n, float(np.prod(class_size(there))), family=1)
+    return bool(abs(test.difference[0] - truth) <= reach[0])
+
+
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("--trials", type=int, default=600)
@@ -80,6 +108,17 @@ def main() -> None:
         ours = [f"{covered[given, column].mean():.0%}" if given.sum() >= 50 else "–" for column in (1, 2)]
         cells = [labels, f"Zipf {skew}" if skew else "equal", f"{n:,}", f"{covered[:, 0].mean():.0%}"]
         cells += [f"{given.mean():.0%}", *ours, f"{covered[:, 3].mean():.0%}"]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+    effects(options.trials, options.resamples)
+
+
+def effects(trials: int, resamples: int) -> None:
+    rng = np.random.default_rng(0)
+    print("\n| Labels | Class sizes | n |", " | ".join(f"{change:.0%} change" for change in CHANGES), "|")
+    print("| ---: | --- | ---: |" + " ---: |" * len(CHANGES))
+    for labels, n, skew in EFFECT_DESIGNS:
+        covered = ([effect_trial(rng, labels, n, skew, change, resamples) for _ in range(trials)] for change in CHANGES)
+        cells = [labels, f"Zipf {skew}" if skew else "equal", f"{n:,}", *(f"{np.mean(each):.0%}" for each in covered)]
         print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 

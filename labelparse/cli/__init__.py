@@ -1,5 +1,6 @@
 """The `labelparse` command. Each subcommand has a module, which imports its heavy libraries only when run."""
 
+import signal
 import sys
 from typing import Annotated
 
@@ -43,6 +44,8 @@ def _commands(
 
 def main() -> None:
     """Run the command line. Bad input ends in one message and exit status 2, not a traceback."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As for Ctrl-C, unfinished files are removed.
     try:
         app()
     except (ValueError, OSError, MissingExtraError) as error:

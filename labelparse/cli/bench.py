@@ -103,7 +103,6 @@ def bench(
     if html:
         report.to_html(html)
     if format is Format.table:
-        sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
         console = Console()
         console.print(report.summary(console), soft_wrap=True)
     else:

@@ -102,5 +102,9 @@ def _cause(error: ValueError) -> str:
 
 def describe(error: ValidationError) -> str:
     """Each fault by the name of its field, and without the value, which may be long or secret."""
-    faults = [(".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")) for e in error.errors()]
+    faults = []
+    for each in error.errors():
+        quoted = each["type"] == "int_type" and isinstance(each["input"], str)
+        message = each["msg"].removeprefix("Value error, ") + ", without quotes" * quoted
+        faults.append((".".join(map(str, each["loc"])), message))
     return "; ".join(f"{field}: {message}" if field else message for field, message in faults)

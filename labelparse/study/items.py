@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from labelparse.replies.cells import Row, as_text, column_key, listed, shown
-from labelparse.replies.choices import find_choices
+from labelparse.replies.choices import Choices, find_choices
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.tables import numbered_rows
 from labelparse.study.spec import Study
@@ -32,20 +32,14 @@ def read_table(path: Path, study: Study, prepare: Callable[[Row], Row] = dict) -
     """Each item with the row that it was read from, which has been through `prepare`."""
     if not path.is_file():
         raise ValueError(f"there is no data file {path}: put it there, or give its folder with --data")
-    data, spellings = study.data, _spellings(study, study.options or {})
+    data, shared = study.data, Choices(tuple(study.labels), study.options, ReadSettings())
     count = 0
     for count, (number, raw) in enumerate(numbered_rows(path, [data.text, data.label]), 1):
         row = prepare(raw)
         try:
             text, written = _cell(row, data.text, "text"), _cell(row, data.label, "label").strip()
-            if options := _options(row, study):
-                spellings = _spellings(study, options)
-            label = spellings.get(written) or spellings.get(written.casefold()) or spellings.get(_integer(written))
-            offered = options or study.labels
-            if label is None or label not in offered:
-                raise ValueError(
-                    f"the label {shown(written)} is not one of {listed(offered)}; data.label_names can rename it"
-                )
+            options = _options(row, study)
+            label = _label(written, Choices(tuple(options), options, ReadSettings()) if options else shared, study)
         except ValueError as error:
             raise ValueError(f"{path}, row {number}: {error}") from None
         yield Item(str(count), text, label, tuple(options.items())), row
@@ -91,16 +85,15 @@ def _cell(row: Row, column: str, setting: str) -> str:
     return text
 
 
-def _spellings(study: Study, options: dict[str, str]) -> dict[str, str]:
-    """Each way that the table may write a label. A later way overrides an earlier one."""
-    texts = [text.casefold() for text in options.values()]
-    by_text = {text: key for key, text in zip(options, texts, strict=True) if texts.count(text) == 1}
-    spellings = by_text
-    for names in ({label: label for label in study.labels}, study.data.label_names):
-        spellings |= {written.casefold(): label for written, label in names.items()} | names
-    return spellings
-
-
-def _integer(text: str) -> str:
-    """`2` for `2.0`, which is how a column of integers is often saved."""
-    return text.removesuffix(".0")
+def _label(written: str, choices: Choices, study: Study) -> str:
+    """A number is a position or a code more often than an alias or a row's option, so it must be declared."""
+    number, renamed = written.removesuffix(".0"), study.data.label_names
+    label = renamed.get(written) or renamed.get(number)
+    label = label or next((renamed[name] for name in renamed if name.casefold() == written.casefold()), None)
+    if not label and (not number.isdigit() or {written, number} & {*choices.labels} or study.options):
+        label = choices.named(written) or choices.named(number)
+    if label is None or label not in choices.labels:
+        raise ValueError(
+            f"the label {shown(written)} is not one of {listed(choices.labels)}; data.label_names can rename it"
+        )
+    return label

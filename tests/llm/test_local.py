@@ -140,7 +140,7 @@ def test_text_that_spells_a_control_token_stays_text(tmp_path, chat):
 def test_a_prompt_past_the_context_is_refused_but_t5_has_none(tmp_path):
     model, _ = tiny(tmp_path / "llama")
     assert model.count_tokens([Request("a" * 120, 8)]) == [120]
-    with pytest.raises(ValueError, match=r"holds 128 tokens, but a prompt \(8-shot\) and its reply need 129"):
+    with pytest.raises(ValueError, match=r"holds 128 tokens, but a prompt \(8-shot\) needs 129"):
         model.count_tokens([Request("a" * 121, 8, group="8-shot")])
     assert completions(tiny(tmp_path / "t5", "t5")[0], [Request("a" * 600, 1)])[0].prompt_tokens == 600
 

@@ -10,10 +10,12 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from labelparse import Parser, bench
+from labelparse.analysis import designs
 from labelparse.report.report import FORMATS
 from labelparse.report.tables import TABLES
 from tests.analysis.made import LABELS, cell
 
+SWEEP_TABLES = [table for table in TABLES if table not in designs.TABLES]
 NAMES = [
     "=1+1",
     "[bold]x[/bold] :smile:",
@@ -43,13 +45,13 @@ def test_csv_has_a_row_for_each_cell_and_parser(report):
 
 def test_json_holds_every_table_with_names_as_written(report):
     document = json.loads(report.render("json"), parse_constant=pytest.fail)
-    assert all(len(document[table]) == len(getattr(report, table)) > 0 for table in TABLES)
+    assert all(len(document[table]) == len(getattr(report, table)) > 0 for table in SWEEP_TABLES)
     assert {row["model"] for row in document["scores"]} == set(NAMES)
 
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_output_carries_the_signature_and_no_control_codes(report, format):
-    for table in [None] if format == "table" else [None, *TABLES]:
+    for table in [None] if format == "table" else [None, *SWEEP_TABLES]:
         text = report.render(format, table)
         assert Parser(LABELS).signature.rpartition(":")[2] in text.replace("\n", "")
         assert "read" in text

@@ -42,7 +42,7 @@ def test_each_examples_true_benefit_is_recovered(tmp_path, monkeypatch):
         assert covers(row, truth)
         assert (row.verdict, row.harm) == ("keep" if truth > 0 else "prune", truth < 0)
         assert row.helps == ("the model" if truth > 0 else "only the parser" if name == "form" else "")
-        assert (row.flips == "shown") == (name == "flips")
+        assert row.flips == ("shown" if name == "flips" else "")
         assert row.detectable > row.difference_high - row.difference
     assert report.harmful == ["harms on mock/a", "harms on mock/b", "flips on mock/b"]
     assert "The prompt has 5 examples, which is past the cap of 4." in report.notes

@@ -35,6 +35,21 @@ def test_parquet_with_other_columns_and_numbered_labels(tmp_path, codes):
     assert read(tmp_path, "a.parquet", None, ("[data]", data)) == ITEMS
 
 
+def test_a_label_is_matched_as_bench_matches_gold(tmp_path):
+    assert [item.label for item in read(tmp_path, "a.csv", "text,label\nx,Sports.\ny,Ｗｏｒｌｄ\n")] == [
+        "Sports",
+        "World",
+    ]
+
+
+@pytest.mark.parametrize("labels", ['["no", "yes"]', '["A", "B"]'])
+def test_a_number_is_taken_for_no_alias_and_for_no_option_of_the_row(tmp_path, labels):
+    changes = [('["World", "Sports", "Business"]', labels)]
+    changes += [("[data]", '[data]\noptions = ["a", "b"]')] if "A" in labels else []
+    with pytest.raises(ValueError, match="the label '1' is not one of"):
+        read(tmp_path, "a.csv", "text,a,b,label\nx,1,2,1\n", *changes)
+
+
 def test_an_option_is_given_by_its_key_or_its_text(tmp_path):
     options = ('["World", "Sports", "Business"]', '{ A = "World", B = "Sports" }')
     assert [item.label for item in read(tmp_path, "a.csv", "text,label\nx,b\ny,world\n", options)] == ["B", "A"]

@@ -91,13 +91,13 @@ def _passes(cell: Cell, item: int | None, column: int) -> bool | None:
 
 
 def _flips(rows: list[Row]) -> dict[str, str]:
-    """By parser, whether the benefit has both signs among the models: `shown`, `in sign`, or not at all."""
+    """By parser, whether the benefit has both signs among the models: `shown` if both are shown, and `in sign` if one is."""
     by_parser = defaultdict(list)
     for row in rows:
         by_parser[row["parser"]].append(row)
     found = {}
     for parser, own in by_parser.items():
-        shown = any(row["verdict"] == KEEP for row in own) and any(row["harm"] for row in own)
+        shown = any(row["verdict"] == KEEP for row in own) + any(row["harm"] for row in own)
         signs = any(row["difference"] > 1e-9 for row in own) and any(row["difference"] < -1e-9 for row in own)
-        found[parser] = "shown" if shown else "in sign" if signs else ""
+        found[parser] = ("", "in sign", "shown")[shown] if signs else ""
     return found

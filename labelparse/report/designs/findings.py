@@ -121,7 +121,7 @@ def _audit(analysis: Analysis) -> Iterator[str]:
         "Shown to help as a pair, though neither is alone": named(covers, "pair"),
         "Worth adding": named(lambda row: row["verdict"] == audit.KEEP, "candidate"),
         "Helps one model and harms another": flipping("shown"),
-        "Changes sign between models, which may be chance": flipping("in sign"),
+        "Changes sign between models, though only one sign is shown": flipping("in sign"),
         "The motivating case passes without it": named(lambda row: row["case_result"] == audit.NOT_NEEDED, "example"),
     }
     yield from (f"{title}: {listed(names, most=8)}." for title, names in lists.items() if names)

@@ -72,7 +72,7 @@ def _audit(analysis: Analysis) -> list[Printed]:
     )
     example = Column("about", "Example")
     figures = Column("difference", "Benefit", signed), _SPREAD, Column("detectable", "Detects", decimal)
-    known = [row for row in rows if row["case"] or row["validated_on"] or row["added"]]
+    known = [row for row in rows if row["case"]]
     history = Column("validated_on", "Validated on"), Column("added", "Added"), Column("case", "Case")
     return [
         *set_table(
