@@ -1,5 +1,6 @@
 """Turning rows into replies. This runs once a row, so what rows have in common is worked out once."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
@@ -16,6 +17,7 @@ from labelparse.replies.settings import ReadSettings
 from labelparse.responses import unpack
 
 _ABSENT: Any = object()
+_SHOTS = re.compile(r"[-_ ]?shots?$")
 _TRUE = {"true", "1", "yes"}
 _NO_ERROR = {"", "false", "0", "none", "null", "nan"}
 
@@ -155,7 +157,7 @@ def gold_text(cell: Any) -> str:
 @lru_cache(maxsize=4096, typed=True)
 def _cell(*cells: Any) -> tuple[str, str, int | None, str, str, str | None]:
     task, model, shots, condition, repeat, finish_reason = (as_text(cell).strip() for cell in cells)
-    count = as_integer(shots.lower().removesuffix("shot").rstrip("-_ ").replace("zero", "0").replace("one", "1"))
+    count = as_integer(_SHOTS.sub("", shots.lower()).replace("zero", "0").replace("one", "1"))
     if shots and (count is None or count < 0):
         raise ValueError(f"shots is {shown(shots)}, not a whole number; for a name, use --column condition=NAME")
     return task, model, count, condition, repeat, finish_reason or None

@@ -218,3 +218,8 @@ def test_a_response_with_several_choices_is_a_repeat_each():
     choices = [{"message": {"content": text}, "finish_reason": why} for text, why in (("a", "stop"), ("b", "length"))]
     replies = read([{"output": {"choices": choices}}], labels=["a", "b"])
     assert fields(replies, "output", "repeat", "finish_reason") == [("a", "0", "stop"), ("b", "1", "length")]
+
+
+@pytest.mark.parametrize(("cell", "shots"), [("5 shots", 5), ("1 Shot", 1), ("zero-shot", 0), ("8.0", 8)])
+def test_shots_as_people_write_them(cell, shots):
+    assert fields(read([{"output": "x", "shots": cell}], labels=NEWS), "shots") == [shots]

@@ -210,6 +210,7 @@ def test_one_column_keeps_commas_leading_spaces_and_empty_replies(tmp_path):
         ("a.csv", "output,gold\na,a\nb,b\nb, I think,b\n", "row 4, at 'b': the header has 2 cells and this row 3"),
         ("a.csv", "gold,output\na,a\nb,It is\nb\n", "row 4, .* must be in quotes"),
         ("a.csv", 'output,gold\na,a\n"b,b\nb,b\n', "must end with one"),
+        ("a.csv", "note\n" * 40 + "output,gold\na,a\n", "within the first 40 rows"),
         ("a.csv", "output,output\na,b\n", "could each be the output column"),
         ("a.csv", "output\né\n".encode("cp1252"), "is not UTF-8"),
         ("a.csv", "output\na\n".encode("utf-16"), "is not UTF-8"),

@@ -78,6 +78,7 @@ def grid_rows(grid: Iterator[list[Any]], found: Header, name: str, expect: Colle
             raise ValueError(
                 f"{name}, row {number}, at {shown(cells[0])}: the header has {width} cells and this row {len(cells)};"
                 " a cell that holds the separator or a line break must be in quotes"
+                + ("" if found.expected else f", and the header must be within the first {TOP_ROWS} rows")
             )
         yield number, dict(zip(names, cells, strict=False))
 
