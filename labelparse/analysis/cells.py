@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from string import ascii_uppercase
@@ -11,7 +11,7 @@ import numpy as np
 
 from labelparse.analysis.counts import REFERENCE, CellCounts, CellKey, Counts, Outcome, Result
 from labelparse.analysis.intervals import is_thin
-from labelparse.analysis.sample import Sample
+from labelparse.analysis.sample import Ints, Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class Cell:
     """The reference, then the parsers."""
     outcomes: list[Outcome]
     sample: Sample
+    items: dict[str, int]
 
     @cached_property
     def read(self) -> int:
@@ -30,14 +31,12 @@ class Cell:
 
     @cached_property
     def runs(self) -> list[Sample]:
-        """The replies of each repeat that have gold, without their items."""
-        numbers = {outcome: number for number, outcome in enumerate(self.outcomes)}
-        runs: dict[str, list[int]] = defaultdict(list)
-        for (repeat, outcome), count in self.counts.runs.items():
-            runs[repeat] += [numbers[outcome]] * count
+        """The replies of each repeat that have gold."""
+        repeats = sorted({repeat for repeat, _ in self.counts.runs})
+        runs = ([self.counts.runs.get((repeat, each), []) for each in self.outcomes] for repeat in repeats)
         each = (
-            replace(self.sample, outcome=np.array(run), item=-1 - np.arange(len(run)))
-            for _, run in sorted(runs.items())
+            Sample(self.sample.gold, self.sample.readings, *_replies(run, self.items), self.sample.classes)
+            for run in runs
         )
         return [run.graded for run in each] or [self.sample.graded]
 
@@ -154,11 +153,16 @@ def _cell(
     rows = {outcome: row(outcome) for outcome in counts.items}
     outcomes = sorted(rows, key=lambda outcome: (rows[outcome], outcome.read, outcome.labels))
     table = np.array([rows[outcome] for outcome in outcomes])
-    outcome = np.repeat(np.arange(len(outcomes)), [len(counts.items[each]) for each in outcomes])
-    names = chain.from_iterable(counts.items[each] for each in outcomes)
-    item = np.fromiter((-place if name is None else items[name] for place, name in enumerate(names, 1)), int)
-    sample = Sample(table[:, 0], table[:, 1:], outcome, item, len(labels) if are_classes else 1)
-    return Cell(key, counts, columns, outcomes, sample)
+    replies = _replies([counts.items[each] for each in outcomes], items)
+    sample = Sample(table[:, 0], table[:, 1:], *replies, len(labels) if are_classes else 1)
+    return Cell(key, counts, columns, outcomes, sample, items)
+
+
+def _replies(by_outcome: list[list[str | None]], items: dict[str, int]) -> tuple[Ints, Ints]:
+    """The number of each reply's outcome, and of its item."""
+    names = enumerate(chain.from_iterable(by_outcome), 1)
+    outcome = np.repeat(np.arange(len(by_outcome)), list(map(len, by_outcome)))
+    return outcome, np.fromiter((-place if name is None else items[name] for place, name in names), int)
 
 
 def series(cells: Iterable[Cell], along: str) -> list[list[Cell]]:

@@ -109,7 +109,7 @@ def _count_reply(
         _keep_evidence(cell, reply, panel, outcome, readings)
     items.append(reply.item and sys.intern(reply.item))
     if reply.repeat:
-        cell.runs[reply.repeat, outcome] += 1
+        cell.runs[reply.repeat, outcome].append(items[-1])
     if cell.opening is None:
         cell.opening = Opening(reply.file, reply.row, choices, panel.signatures)
     cell.offer(choices)

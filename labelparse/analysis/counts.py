@@ -1,6 +1,6 @@
 """Joint counts of gold, reference and each parser's reading. They add up across chunks, files and machines."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -64,8 +64,8 @@ class CellCounts:
 
     items: defaultdict[Outcome, list[str | None]] = field(default_factory=lambda: defaultdict(list))
     """The item of each reply, by outcome: its length is the joint count, and two cells are joined through it."""
-    runs: Counter[tuple[str, Outcome]] = field(default_factory=Counter)
-    """The joint counts of each repeat, where replies name one."""
+    runs: defaultdict[tuple[str, Outcome], list[str | None]] = field(default_factory=lambda: defaultdict(list))
+    """The same by repeat, where replies name one."""
     failed: int = 0
     opening: Opening | None = None
     varied: bool = False
@@ -90,13 +90,14 @@ class CellCounts:
         """Add later replies. Workers may have taken turns over one file, so within a file the row decides."""
         for outcome, items in other.items.items():
             self.items[outcome] += items
+        for run, items in other.runs.items():
+            self.runs[run] += items
         if other.opening:
             self.offer(other.opening.choices)
             self.opening = _earlier(self.opening, other.opening)
         for shape, example in other.examples.items():
             self.examples[shape] = _earlier(self.examples.get(shape), example)
         self.varied |= other.varied
-        self.runs.update(other.runs)
         self.failed += other.failed
         self.leave_unseen(other.unseen)
         self.faults = other.faults | self.faults
