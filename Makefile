@@ -1,6 +1,6 @@
 # Each target makes the environment that it needs.
 PYTHON ?= python3
-EXTRAS = local,llm,testing,dask,inspect,langchain,lm-eval
+EXTRAS = local,similarity,llm,testing,dask,inspect,langchain,lm-eval
 
 .PHONY: bench test peers
 

@@ -66,6 +66,15 @@ def folder(tmp_path, monkeypatch, model):
     save(tmp_path / "my_parser.py", "from labelparse import parse")
     save(tmp_path / "scoring.py", "def extract(reply, labels):\n    return reply.strip()")
     save(tmp_path / "news.toml", blocks("docs/collect.md", "toml")[0])
+    (tmp_path / "corpus").symlink_to(ROOT / "corpus")
+    audit = ROOT / "corpus" / "prompts" / "audit"
+    study = save(
+        tmp_path / "audit.toml", re.sub(r"sample = \d+", "sample = 12", (audit / "study.toml").read_text("utf-8"))
+    )
+    for name in ("examples.csv", "candidates.csv"):
+        shutil.copy(audit / name, tmp_path)
+    questions = pd.DataFrame({"label": tomllib.loads(study.read_text("utf-8"))["labels"] * 100})
+    save(tmp_path / "trec_test.csv", questions.assign(text=questions.index.map("Question {}".format)).to_csv())
     return tmp_path
 
 
@@ -79,7 +88,7 @@ def test_examples_give_what_they_show(page):
 def test_commands_run_and_write_what_they_name(page, folder):
     for arguments in commands(page):
         result = run([*arguments, "--cases=3"] if arguments[0] == "check" else arguments)
-        written = [name for option, name in pairwise(arguments) if option in ("-o", "--html")]
+        written = [name for option, name in pairwise(arguments) if option in ("-o", "--output", "--html")]
         assert written or result.output
         assert all((folder / name).exists() for name in written)
 
@@ -101,6 +110,19 @@ def test_rescoring_asks_about_one_reply(model, monkeypatch, tmp_path):
     model.answer = lambda request: Completion("positive", finish_reason="stop")
     exec(blocks("docs/rescoring.md", "python")[0], {})
     assert ["admires" in request.prompt for request in model.asked] == [True]
+
+
+@pytest.mark.parametrize(
+    "block", blocks("docs/studies.md", "toml"), ids=lambda block: re.findall(r"\[([a-z_.]+)\]", block)[-1]
+)
+def test_a_design_is_part_of_a_stored_study(block):
+    def holds(whole, part):
+        if isinstance(part, dict):
+            return isinstance(whole, dict) and all(holds(whole.get(key), value) for key, value in part.items())
+        return whole == part
+
+    studies = [tomllib.loads(path.read_text("utf-8")) for path in ROOT.glob("corpus/prompts/*/study.toml")]
+    assert any(holds(study, tomllib.loads(block)) for study in studies)
 
 
 def test_hosted_models_are_valid_settings():

@@ -230,3 +230,9 @@ def test_a_damaged_member_of_an_inspect_log(tmp_path, header):
         archive.writestr("header.json", header)
     with pytest.raises(ValueError, match=r"a\.eval is not a readable Inspect log"):
         read(tmp_path / "a.eval")
+
+
+def test_a_batch_result_whose_choices_are_no_replies(tmp_path):
+    path = save(tmp_path / "a.jsonl", [{"custom_id": "1", "response": {"body": {"choices": ["a", "b"]}}}])
+    with pytest.raises(ValueError, match=r"a\.jsonl is not a log as a batch API writes them"):
+        read(path, labels=NEWS)

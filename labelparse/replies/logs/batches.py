@@ -49,6 +49,8 @@ def _rows(line: Row) -> list[Row]:
     if body is None:  # Only the kind of error is kept: its message may quote a key.
         return [{"item": line["custom_id"], "output": None, "failed": True, "error": cause}]
     answers = one_choice_each(body)
+    if len(answers[0].get("choices") or ()) > 1:
+        raise TypeError("its choices hold no messages")
     return [
         {"model": body.get("model"), "item": line["custom_id"], "output": text, "finish_reason": finish_reason}
         | ({"repeat": repeat} if len(answers) > 1 else {})
