@@ -58,7 +58,7 @@ SAVED = {
     "subtotals.csv": f"{HEADER}\nTotal,0,,\n{BODY}Total,2,,\n",
     "units.csv": f"{HEADER}\n-,examples,,\n{BODY}",
     "fenced.csv": f"```csv\n{CLEAN}```\n",
-    "unnamed columns.csv": as_csv(lineterminator="," * 16_380 + "\n"),
+    "unnamed columns.csv": as_csv(lineterminator="\r\n").replace("\r", "," * 16_380),
     "floats.csv": CLEAN.replace("1,0,", "1.0,0.0,"),
     "index.csv": pd.DataFrame(ROWS).to_csv(),
     "lines.jsonl": ROWS,
