@@ -1,6 +1,7 @@
 """Everything that is known about one task, each part computed when it is first asked for."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -87,6 +88,15 @@ class Analysis:
     def level(self, cell: Cell) -> str | int | None:
         value: str | int | None = getattr(cell.key, self.along)
         return value
+
+    def shown(self, columns: Sequence[str]) -> dict[int, str]:
+        """The columns to show side by side, by place. Where nothing was read, the reference is the default."""
+        return {place: name for place, name in enumerate(columns) if place or self.task.read}
+
+    @property
+    def is_worth_study(self) -> bool:
+        """Whether `comparisons` tests the same pairs as the table `worth`, which alone then gives the verdict."""
+        return self.along == "shots" and self.baseline == 0 and bool(self.design("worth"))
 
     def design(self, table: str) -> list[Row]:
         """One of the tables of a prompt study, which is empty where the study has no such design."""

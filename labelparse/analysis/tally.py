@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, wait
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelparse.analysis.counting import count
 from labelparse.analysis.counts import Counts
@@ -23,8 +23,16 @@ Advance = Callable[[int], object]
 _advance: Advance | None = None
 
 
-def tally(sources: Any, plan: Plan, advance: Advance, workers: int | None, scheduler: str | None) -> Counts:
-    """Count every reply, telling `advance` how many more are done. `workers` is by default the number of cores."""
+class Watcher(NamedTuple):
+    """Is told the partitions that this machine will read, and then each time how many more replies are done."""
+
+    begin: Callable[[Sequence[Partition]], object] = lambda parts: None
+    advance: Advance = lambda done: None
+
+
+def tally(sources: Any, plan: Plan, watcher: Watcher, workers: int | None, scheduler: str | None) -> Counts:
+    """Count every reply. `workers` is by default the number of cores."""
+    advance = watcher.advance
     if workers is not None and workers < 1:
         raise ValueError(f"the number of workers must be at least 1, not {workers}")
     if scheduler is not None:
@@ -36,6 +44,7 @@ def tally(sources: Any, plan: Plan, advance: Advance, workers: int | None, sched
         alone = plan.rescore is not None or not all(isinstance(each, str) for each in plan.functions.values())
         workers = 1 if alone else _cores()
     parts = partitions(sources, plan.settings, workers=workers)
+    watcher.begin(parts)
     if min(workers, len(parts)) == 1 or sum(part.size for part in parts) < WORTH_SHARING:
         return count(chain.from_iterable(parts), plan, advance)
     return _added(_in_processes(parts, plan, advance, min(workers, len(parts))), lambda done: None)

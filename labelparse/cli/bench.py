@@ -15,7 +15,7 @@ from labelparse.replies.settings import ReadSettings
 Format = StrEnum("Format", "table csv json markdown latex")
 Table = StrEnum(
     "Table",
-    "scores per_class confusion comparisons spreads variance ranks flips regimes"
+    "overview scores per_class confusion comparisons spreads variance ranks flips regimes"
     " worth many_shot policies plateaus audit controls overlap",
 )
 PlotFormat = StrEnum("PlotFormat", "pdf png")
@@ -54,11 +54,18 @@ def bench(
     threshold: Annotated[
         list[str] | None, _option(FIGURES, "Set strong, weak, large or noise in the regimes' rule.", "NAME=VALUE")
     ] = None,
-    format: Annotated[Format, _option(OUTPUT, "What to write to standard output.")] = Format.table,
-    table: Annotated[Table | None, _option(OUTPUT, "Write only this table, in any format but the first.")] = None,
+    format: Annotated[
+        Format, _option(OUTPUT, f"What to write to standard output: {', '.join(Format)}. By default table.", "FORMAT")
+    ] = Format.table,
+    table: Annotated[
+        Table | None,
+        _option(OUTPUT, f"With --format csv, json, markdown or latex, write one table: {', '.join(Table)}.", "NAME"),
+    ] = None,
     html: Annotated[Path | None, _option(OUTPUT, "Also write the whole report as one page.", "FILE")] = None,
     plots: Annotated[Path | None, _option(OUTPUT, "Also write the charts into this folder.", "FOLDER")] = None,
-    plot_format: Annotated[PlotFormat, _option(OUTPUT, "The charts' format. By default pdf.")] = PlotFormat.pdf,
+    plot_format: Annotated[
+        PlotFormat, _option(OUTPUT, "The charts' format: pdf (the default) or png.", "FORMAT")
+    ] = PlotFormat.pdf,
     workers: Annotated[int | None, _option(WORK, "Processes to use. By default one for each core.", "N")] = None,
     scheduler: Annotated[str | None, _option(WORK, "Count on this Dask scheduler's workers.", "ADDRESS")] = None,
     *,
@@ -71,12 +78,11 @@ def bench(
     from rich.console import Console
 
     from labelparse.report import run
-    from labelparse.report.report import protected
+    from labelparse.report.report import check_output, protected
     from labelparse.report.wording import one_line
 
     # Whatever can be refused is refused before the work is done.
-    if table and format is Format.table:
-        raise ValueError("--table needs --format csv, json, markdown or latex")
+    check_output(format, table)
     if html:
         code = [each.rpartition(":")[0] for each in parser or () if ".py:" in each]
         refuse_overwriting(html, protected([*run.inputs(paths or None, settings), *code], html))

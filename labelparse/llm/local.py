@@ -1,6 +1,7 @@
 """Chat, base and encoder-decoder models, run here by transformers."""
 
 import hashlib
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Generator, Sequence
@@ -25,6 +26,10 @@ _SLOT = re.compile("\ue000(\\d)\ue001")
 # Left unset, transformers offers to run code that came with the model.
 _NO_CODE: dict[str, Any] = {"trust_remote_code": False}
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja"}
+
+# The stored settings of flan-t5 and its kin tie weights that differ. transformers rightly leaves them apart, and
+# gives advice that only the model's makers could follow.
+logging.getLogger("transformers.modeling_utils").addFilter(lambda record: "will NOT tie them" not in str(record.msg))
 
 
 class LocalModel:

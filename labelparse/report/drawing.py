@@ -1,6 +1,6 @@
 """What all charts share: their style, the look of each parser, and names that fit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from math import ceil, isnan
 from textwrap import fill
@@ -19,6 +19,9 @@ from labelparse.report.wording import one_line
 WIDTH = 11.0
 PANELS = 5
 DOTS = 20
+ROWS = 30
+ENDS = "", "_low", "_high"
+"""What follows a figure's name in its columns: the value, and the ends of its interval."""
 # Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
 _COLOURS = ["#d55e00", "#e69f00", "#56b4e9", "#cc79a7", "#009e73", "#0072b2", "#8c6d31", "#7b3294", "#808080"]
 _MARKERS = "s^v<>oDPX*"
@@ -68,20 +71,32 @@ def look(column: int) -> dict[str, Any]:
     return {"color": _COLOURS[(column - 1) % 9], "marker": _MARKERS[(column - 1) % 10], "markersize": 3.5}
 
 
-def legend(figure: Figure, names: Sequence[str]) -> None:
-    handles = [Line2D([], [], linewidth=1, **look(column)) for column in range(len(names))]
+def legend(figure: Figure, names: Mapping[int, str]) -> None:
+    handles = [Line2D([], [], linewidth=1, **look(column)) for column in names]
     # A legend leaves out labels that start with an underscore, and a user's function may.
-    labels = [f" {wrapped(name, 18, 2)}" for name in names]
-    figure.legend(handles, labels, loc="upper center", ncols=len(names), frameon=False, columnspacing=1, handlelength=1)
+    labels = [f" {wrapped(name, 18, 2)}" for name in names.values()]
+    spacing: dict[str, Any] = {"ncols": len(names), "columnspacing": 1, "handlelength": 1, "frameon": False}
+    # Anchored, or it would move up into a title that is added above the figure.
+    figure.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 1), **spacing)
+
+
+def rules(axes: Axes, rows: int) -> None:
+    """A light line above each row of dots."""
+    axes.hlines(np.arange(rows) - 0.5, *axes.get_xlim(), colors="#e6e6e6", linewidths=0.8, zorder=0)
+
+
+def room_for(names: Iterable[str]) -> float:
+    """The inches that the names of rows take."""
+    return 0.3 + 0.075 * max(len(line) for name in names for line in name.split("\n"))
 
 
 def marks(
-    axes: Axes, places: Sequence[int], ends: Sequence[Sequence[Sequence[float]]], room: float, joined: bool
+    axes: Axes, places: Sequence[int], ends: Mapping[int, Sequence[Sequence[float]]], room: float, joined: bool
 ) -> None:
-    """Each parser's values, lows and highs, side by side within `room` of each place: on lines, or as rows of dots."""
+    """By column, values, lows and highs, side by side within `room` of each place: on lines, or as rows of dots."""
     bars, colours = [], []
-    for column, (value, low, high) in enumerate(ends):
-        at = np.array(places) + (column - (len(ends) - 1) / 2) * room / len(ends)
+    for turn, (column, (value, low, high)) in enumerate(ends.items()):
+        at = np.array(places) + (turn - (len(ends) - 1) / 2) * room / len(ends)
         axes.plot(*((at, value) if joined else (value, at)), linewidth=joined * 1.0, clip_on=False, **look(column))
         for place, *bar in zip(at, low, high, strict=True):
             if not isnan(bar[0]):

@@ -2,20 +2,35 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, chain
 from math import ceil, isnan
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.cells import Cell
 from labelparse.analysis.counts import REFERENCE
 from labelparse.report import tables, wording
 from labelparse.report.designs.plots import design_figures
-from labelparse.report.drawing import DOTS, PANELS, WIDTH, legend, marks, shared_out, styled, wrapped
+from labelparse.report.drawing import (
+    DOTS,
+    ENDS,
+    PANELS,
+    ROWS,
+    WIDTH,
+    legend,
+    marks,
+    room_for,
+    rules,
+    shared_out,
+    styled,
+    wrapped,
+)
 from labelparse.report.wording import METRIC_NAMES, one_line
 
 
@@ -26,15 +41,21 @@ def drawn(analysis: Analysis, format: str, for_page: bool = False) -> list[tuple
         if format == "svg":  # The browser brings its own fonts.
             warnings.filterwarnings("ignore", "Glyph .* missing")
         for name, figure in _figures(analysis, for_page):
-            if not for_page:
-                task = analysis.task
-                footer = f"{wording.percent(task.read)} of the reference read. {task.cells[0].signature('default')}"
-                figure.text(0.005, 0.02 / figure.get_figheight(), one_line(footer), size=5, color="#666666")
             file = io.BytesIO()
             undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-            figure.savefig(file, format=format, dpi=150, metadata=undated)
+            box = None if for_page else _sign(analysis, figure)
+            figure.savefig(file, format=format, dpi=150, metadata=undated, bbox_inches=box)
             found.append((name, file.getvalue()))
     return found
+
+
+def _sign(analysis: Analysis, figure: Figure) -> Bbox:
+    """Add what a chart needs away from the page: its task above, and its signature below. Gives its new bounds."""
+    task, (width, height) = analysis.task, figure.get_size_inches()
+    footer = f"{wording.percent(task.read)} of the reference read. {task.cells[0].signature('default')}"
+    figure.text(0.005, 0.02 / height, one_line(footer), size=5, color="#666666")
+    figure.text(0.5, 1, wrapped(task.name, int(8 * width), 1), size=11, weight="bold", ha="center", va="bottom")
+    return Bbox.from_bounds(0, 0, width, height + 0.3 * bool(task.name))
 
 
 def _figures(analysis: Analysis, for_page: bool) -> Iterator[tuple[str, Figure]]:
@@ -42,25 +63,21 @@ def _figures(analysis: Analysis, for_page: bool) -> Iterator[tuple[str, Figure]]
         curves = [_curves(analysis, some) for some in shared_out(analysis.series, PANELS)]
     else:
         curves = [_dots(analysis, some) for some in shared_out(analysis.task.cells, DOTS)]
-    for name, some in (*design_figures(analysis), ("scores", curves)):
+    charts = [*design_figures(analysis), ("scores", curves)]
+    if not for_page:  # The page has these as tables.
+        charts += [("bias", _bias(analysis)), ("ranks", _ranks(analysis))]
+    for name, some in charts:
         yield from ((f"{name}-{number}" if len(some) > 1 else name, each) for number, each in enumerate(some, 1))
-    if not for_page and analysis.task.graded:
-        yield "bias", _bias(analysis)
-    if not for_page and analysis.ranks:
-        yield "ranks", _ranks(analysis)
 
 
 def _plot(axes: Axes, analysis: Analysis, cells: list[Cell], places: Sequence[int], figure: str, joined: bool) -> None:
     """One figure of each parser with its interval, side by side at each place: on lines, or as rows of dots."""
     # Set apart by about a fifth of an inch on lines, so that no parser hides another.
     room = min(0.5, 0.2 * len(analysis.levels) / (axes.bbox.width / axes.figure.dpi)) if joined else 0.8
-    ends = [
-        [
-            [analysis.scores[cell].get(name, {}).get(figure + end, np.nan) for cell in cells]
-            for end in ("", "_low", "_high")
-        ]
-        for name in analysis.parsers
-    ]
+    ends = {
+        column: [[analysis.scores[cell].get(name, {}).get(figure + end, np.nan) for cell in cells] for end in ENDS]
+        for column, name in analysis.shown(analysis.parsers).items()
+    }
     marks(axes, places, ends, room, joined)
 
 
@@ -72,7 +89,7 @@ def _measures(analysis: Analysis) -> dict[str, str]:
 def _ticks(analysis: Analysis, measure: str) -> list[float]:
     """Round numbers that span every interval of a task, so that all its panels share one scale."""
     rows = [row for cell in analysis.scores.values() for row in cell.values()]
-    values = [value for row in rows for end in ("", "_low", "_high") if not isnan(value := row[measure + end])]
+    values = [value for row in rows for end in ENDS if not isnan(value := row[measure + end])]
     low, high = min(values), max(values)
     step = next(each for each in (0.01, 0.02, 0.05, 0.1, 0.2, 0.25) if high - low <= 4 * each)
     last = max(ceil(round(high / step, 6)), 1)
@@ -104,10 +121,10 @@ def _curves(analysis: Analysis, series: list[list[Cell]]) -> Figure:
                 axes.set_title(titles[column])
             if row == len(measures) - 1:
                 axes.set_xticks(range(len(levels)), names, rotation=90 * upright)
-                axes.set_xlabel(wrapped(analysis.along_name, 26, 2))
+                axes.set_xlabel(wrapped(analysis.along_name, 26, 2) + " (evenly spaced)" * (analysis.along == "shots"))
             else:
                 axes.set_xticks([])
-    legend(figure, analysis.parsers)
+    legend(figure, analysis.shown(analysis.parsers))
     return figure
 
 
@@ -115,7 +132,7 @@ def _dots(analysis: Analysis, cells: list[Cell]) -> Figure:
     measures = _measures(analysis)
     every = {cell: wrapped(wording.name(analysis, cell), 34) for cell in analysis.task.cells}
     names = [every[cell] for cell in cells]
-    left = 0.3 + 0.075 * max(len(line) for name in every.values() for line in name.split("\n"))
+    left = room_for(every.values())
     height = 1.3 + max(0.08 * len(analysis.parsers) * len(cells), 1.2)
     figure = Figure(figsize=(WIDTH, height))
     margins = {"left": left / WIDTH, "right": 0.98, "top": 1 - 0.85 / height, "bottom": 0.45 / height}
@@ -125,19 +142,19 @@ def _dots(analysis: Analysis, cells: list[Cell]) -> Figure:
         axes = figure.add_subplot(grid[column], xlim=(ticks[0], ticks[-1]), ylim=(len(cells) - 0.5, -0.5), xticks=ticks)
         axes.set_title(title, pad=20 if len(cells) > 5 else 6)
         _plot(axes, analysis, cells, range(len(cells)), measure, joined=False)
-        axes.hlines(np.arange(len(cells)) - 0.5, 0, 1, colors="#e6e6e6", linewidths=0.8, zorder=0)
+        rules(axes, len(cells))
         axes.set_yticks(*([], []) if column else (range(len(cells)), names))
         axes.tick_params(labeltop=len(cells) > 5)
         axes.grid(axis="x")
-    legend(figure, analysis.parsers)
+    legend(figure, analysis.shown(analysis.parsers))
     return figure
 
 
-def _grid(title: str, rows: list[str], columns: Sequence[str], shades: Any, texts: list[list[str]]) -> Figure:
+def _grid(title: str, rows: list[str], columns: Collection[str], shades: Any, texts: list[list[str]]) -> Figure:
     """A heat map. Shades run from -1, red, to 1, blue."""
     rows = [wrapped(row, 70, 2) for row in rows]
-    left = 0.3 + 0.075 * max(len(line) for row in rows for line in row.split("\n"))
-    width, height = max(left + 0.85 * len(columns) + 0.2, 7), 1.2 + 0.3 * len(rows)
+    left = room_for(rows)
+    width, height = max(left + 0.85 * len(columns) + 0.2, 7), 1.2 + (0.3 if "\n" in "".join(rows) else 0.24) * len(rows)
     figure = Figure(figsize=(width, height))
     axes = figure.add_axes((left / width, 0.25 / height, 1 - (left + 0.2) / width, 1 - 1.2 / height), frame_on=False)
     axes.pcolormesh(np.nan_to_num(shades), cmap="RdBu", vmin=-2, vmax=2, edgecolors="white")
@@ -151,18 +168,26 @@ def _grid(title: str, rows: list[str], columns: Sequence[str], shades: Any, text
     return figure
 
 
-def _bias(analysis: Analysis) -> Figure:
+def _bias(analysis: Analysis) -> list[Figure]:
     worst, parsers = tables.worst_bias(analysis), analysis.parsers[1:]
-    values = np.array([[row[name][0] if name in row else np.nan for name in parsers] for row in worst.values()])
     title = f"Largest bias in {METRIC_NAMES[analysis.task.lead]} against the {REFERENCE}"
-    texts = [[wording.signed(value) for value in row] for row in values]
-    return _grid(title, [model or "the model" for model in worst], parsers, tables.shade(values), texts)
+    figures = []
+    for models in shared_out(list(worst), ROWS):
+        values = np.array([[worst[model].get(name, [np.nan])[0] for name in parsers] for model in models])
+        texts = [[wording.signed(value) for value in row] for row in values]
+        figures.append(_grid(title, [model or "the model" for model in models], parsers, tables.shade(values), texts))
+    return figures
 
 
-def _ranks(analysis: Analysis) -> Figure:
-    cells = [cell for league in tables.leagues(analysis) for cell in league]
-    ranks = np.array([analysis.ranks[cell] for cell in cells])
-    shades = np.vstack([tables.rank_shades(analysis, league) for league in tables.leagues(analysis)])
+def _ranks(analysis: Analysis) -> list[Figure]:
+    """As many conditions to a figure as a page holds, with a rule between them."""
     title = f"Rank by {METRIC_NAMES[analysis.task.lead]}: blue is above the reference's, red below"
-    names = [wording.name(analysis, cell) for cell in cells]
-    return _grid(title, names, analysis.task.columns, shades, ranks.astype(str).tolist())
+    columns = analysis.shown(analysis.task.columns).values()
+    parts = [part for league in tables.leagues(analysis) for part in shared_out(league, ROWS)]
+    figures = []
+    for some in shared_out(parts, ROWS // max(map(len, parts), default=1)):
+        cells, ranks, shades = zip(*chain.from_iterable(some), strict=True)
+        figures.append(_grid(title, [wording.name(analysis, cell) for cell in cells], columns, shades, list(ranks)))
+        for end in accumulate(map(len, some[:-1])):
+            figures[-1].axes[0].axhline(end, color="#555555", linewidth=0.8)
+    return figures

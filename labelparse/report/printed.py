@@ -11,6 +11,7 @@ from labelparse.report.designs.printed import VIEWS
 from labelparse.report.setting import Column, Printed, set_table
 from labelparse.report.wording import METRIC_NAMES, decimal, dimension, p_value, percent, signed, whole
 
+OVERVIEW = "overview"
 _PARSER, _N = Column("parser", "Parser"), Column("n", "n", whole)
 
 
@@ -24,16 +25,16 @@ def _set(analysis: Analysis, title: str, caption: str, rows: list[Row], *columns
 
 def overview(analysis: Analysis) -> list[Printed]:
     """A row for each cell: the table to put in a paper."""
-    task = analysis.task
-    rows = []
+    task, rows = analysis.task, []
+    names = analysis.shown(task.columns).values()
     for cell, scores in analysis.scores.items():
         row = tables.key_of(analysis, cell) | {"n": len(cell.sample)}
-        for name in task.columns:
+        for name in names:
             pfr = percent(scores[name]["pfr"])
             row[f"parser {name}"] = f"{decimal(scores[name][task.lead])} ({pfr})" if task.graded else pfr
         rows.append(row)
     caption = f"{METRIC_NAMES[task.lead].capitalize()} (PFR) by parser." if task.graded else "PFR by parser."
-    return _set(analysis, "Overview", caption, rows, _N, *(Column(f"parser {name}", name) for name in task.columns))
+    return _set(analysis, "Overview", caption, rows, _N, *(Column(f"parser {name}", name, str) for name in names))
 
 
 def _scores(analysis: Analysis, rows: list[Row]) -> list[Printed]:
@@ -149,5 +150,7 @@ _VIEWS = {
 
 def printed(analysis: Analysis, table: str) -> list[Printed]:
     """One of the report's tables for one task, as the one or more tables that show it."""
+    if table == OVERVIEW:
+        return overview(analysis)
     rows = tables.rows([analysis], table)
     return VIEWS[table](analysis) if table in VIEWS else _VIEWS[table](analysis, rows)

@@ -19,6 +19,7 @@ from labelparse.report import data, documents, tables, terminal
 from labelparse.report.designs.findings import harmful
 from labelparse.report.findings import findings
 from labelparse.report.notes import notes
+from labelparse.report.printed import OVERVIEW
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +42,16 @@ def protected(inputs: Sequence[StrPath], output: StrPath) -> list[StrPath]:
     """The inputs that `output` may not replace. A page or chart in a folder of replies is no input, so it may be."""
     is_ours = Path(output).suffix.lower() in (".html", ".htm", ".pdf", ".png")
     return [each for each in inputs if not (is_ours and Path(each).is_dir())]
+
+
+def check_output(format: str, table: str | None) -> None:
+    """Refuse a format that there is not, or that cannot hold the table."""
+    if format not in FORMATS:
+        raise ValueError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
+    if table == OVERVIEW and format not in ("markdown", "latex"):
+        raise ValueError("the overview needs --format markdown or latex; the table scores holds its figures as data")
+    if table and format == "table":
+        raise ValueError("a single table needs --format csv, json, markdown or latex")
 
 
 class Report:
@@ -103,11 +114,8 @@ class Report:
 
     def render(self, format: str = "table", table: str | None = None) -> str:
         """The report as text in one of `FORMATS`. `table` picks one of its tables, which for CSV is `scores`."""
-        if format not in FORMATS:
-            raise ValueError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
+        check_output(format, table)
         if format == "table":
-            if table:
-                raise ValueError("a single table needs the format csv, json, markdown or latex")
             return self.summary(Console(file=io.StringIO(), width=80)).plain + "\n"
         if format == "csv":
             return data.as_csv(self._analyses, table or "scores")

@@ -2,18 +2,19 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from labelparse.analysis.analyse import DETECT, Questions
 from labelparse.analysis.panel import Function, Plan, named
 from labelparse.analysis.regimes import Thresholds
-from labelparse.analysis.tally import tally
+from labelparse.analysis.tally import Watcher, tally
 from labelparse.labels import LabelSet
 from labelparse.replies import ReadSettings
+from labelparse.report.progress import progress_bar
 from labelparse.report.report import Report
 
 if TYPE_CHECKING:
@@ -59,11 +60,8 @@ def bench(
     plan = Plan(_settings(**reading), named(parsers), questions.own_column, rescore)
     replies = _sources(replies)
     console = Console(stderr=True)
-    columns = TextColumn("Parsing"), BarColumn(), TextColumn("{task.completed:,} replies"), TimeElapsedColumn()
-    shown = progress and console.is_terminal
-    with Progress(*columns, console=console, transient=True, disable=not shown, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
-        counts = tally(replies, plan, lambda done: bar.advance(task, done), workers, scheduler)
+    with progress_bar(console) if progress and console.is_terminal else nullcontext(Watcher()) as watcher:
+        counts = tally(replies, plan, watcher, workers, scheduler)
     return Report(counts, questions, inputs(replies, plan.settings))
 
 

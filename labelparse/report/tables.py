@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from math import isnan
 from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.cells import Cell
 from labelparse.analysis.figures import Row, confusion, per_class
 from labelparse.reading import BOTTOM
-from labelparse.report.wording import name
+from labelparse.report.wording import BLANK, name
 
 KEYS = ("task", "model", "shots", "condition")
 
@@ -157,17 +157,29 @@ def shade(bias: Any) -> Any:
     return np.sign(bias) * np.sqrt(np.minimum(np.abs(bias) / 0.5, 1))
 
 
-def leagues(analysis: Analysis) -> list[list[Cell]]:
+class Standing(NamedTuple):
+    """One model's ranks in one condition, under each parser that is shown."""
+
+    cell: Cell
+    ranks: list[str]
+    """Blank under a parser by which all the models tie."""
+    shades: list[float]
+    """How deep each move from the reference's rank is coloured."""
+
+
+def leagues(analysis: Analysis) -> list[list[Standing]]:
     """For each condition, the models in the order of the reference."""
-    return [sorted(cells, key=lambda cell: analysis.ranks[cell][0]) for cells in analysis.leagues]
+    found, shown = [], list(analysis.shown(analysis.task.columns))
+    for league in analysis.leagues:
+        cells = sorted(league, key=lambda cell: analysis.ranks[cell][0])
+        ranks = np.array([analysis.ranks[cell] for cell in cells])
+        ranked = ranks.max(axis=0) > 1
+        texts = np.where(ranked, ranks.astype(str), BLANK)[:, shown]
+        shades = (shade((ranks[:, :1] - ranks) / (2 * len(cells))) * ranked)[:, shown]
+        found.append(list(map(Standing, cells, texts.tolist(), shades.tolist())))
+    return found
 
 
-def moved(analysis: Analysis, league: list[Cell]) -> int:
-    """How many of the models have a rank that depends on the parser."""
-    return sum(len(set(analysis.ranks[cell].tolist())) > 1 for cell in league)
-
-
-def rank_shades(analysis: Analysis, league: list[Cell]) -> Any:
-    """By model and column, how deep a move from the reference's rank is coloured. Where all tie, none has moved."""
-    ranks = np.array([analysis.ranks[cell] for cell in league])
-    return shade((ranks[:, :1] - ranks) / (2 * len(league))) * (ranks.max(axis=0) > 1)
+def moved(league: list[Standing]) -> int:
+    """How many of the models some parser ranks otherwise than the reference."""
+    return sum(any(each.shades) for each in league)

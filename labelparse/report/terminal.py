@@ -1,6 +1,6 @@
 """The summary for a terminal: findings, then each model's figures, in 80 columns or more."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, groupby
 from math import isnan
 
@@ -64,9 +64,12 @@ class _Page:
             size = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
             self.say(f"{wording.series_name(analysis, cells[0])} (n = {size})", "bold")
             names = list(dict.fromkeys(name for cell in cells for name in cell.columns))
-            # Where nothing was read, the reference's figures are the default's.
-            for columns in self._fitted(names if task.read else names[1:]):
-                self._table(analysis, cells, columns)
+            alike = {cell for cell in cells if len(cell.columns) == len(names) and _read_alike(cell)}
+            for number, columns in enumerate(self._fitted(analysis.shown(names).values())):
+                if len(alike) < len(cells) or (not number and len(cells) > 1):
+                    self._header(analysis, columns)
+                for cell in (cell for cell in cells if not (number and cell in alike)):
+                    self._cell(analysis, cell, columns, cell in alike)
             self._conclusions(analysis, cells)
 
     def _design(self, table: Printed) -> None:
@@ -94,7 +97,7 @@ class _Page:
                 if more := ". ".join(f"{title}: {text}" for title, text in rest if text not in ("", wording.BLANK)):
                     self.say(more, prefix="    ")
 
-    def _fitted(self, names: list[str]) -> Iterator[dict[str, int]]:
+    def _fitted(self, names: Iterable[str]) -> Iterator[dict[str, int]]:
         """The columns and their widths, in as few tables as the page is wide enough for."""
         columns: dict[str, int] = {}
         for name in names:
@@ -105,32 +108,32 @@ class _Page:
             columns[name] = width
         yield columns
 
-    def _table(self, analysis: Analysis, cells: list[Cell], columns: dict[str, int]) -> None:
-        numbered = analysis.along == "shots"
-        header = Text(("shots" if numbered and analysis.levels != [None] else "").ljust(STUB - 1), "dim")
+    def _header(self, analysis: Analysis, columns: dict[str, int]) -> None:
+        numbered = analysis.along == "shots" and analysis.levels != [None]
+        header = Text(("shots" if numbered else "").ljust(STUB - 1), "dim")
         for name, width in columns.items():
             shown = one_line(name)
             header.append(" " * (width - cell_len(shown)) + set_cell_size(shown, min(cell_len(shown), width)))
         self.lines.append(header)
-        for cell in cells:
-            stub = "" if cell.key.shots is None or not numbered else str(cell.key.shots)
-            if not numbered:
-                self.say(wording.level(analysis, cell), prefix=" ")
-            rows = analysis.scores[cell]
-            said = cell.sample.readings.clip(min=-1)
-            if (said == said[:, :1]).all() and columns.keys() <= rows.keys():
-                alike = [(title, figure(REFERENCE, rows[REFERENCE])[0]) for title, figure in _figures(analysis, cell)]
-                figures = ", ".join(f"{title} {text}" for title, text in alike if text)
-                self.say(f"every parser reads alike: {figures}", prefix=f"{stub:>5} ")
-                continue
-            for title, figure in _figures(analysis, cell):
-                line = Text(f"{stub:>5} {title}".ljust(STUB))
-                for name, width in columns.items():
-                    text, marked = figure(name, rows[name]) if name in rows else ("", False)
-                    line.append(f"{text:>{width - 1}}{'*' if marked else ' '}", "bold red" if marked else None)
-                line.rstrip()
-                self.lines.append(line)
-                stub = ""
+
+    def _cell(self, analysis: Analysis, cell: Cell, columns: dict[str, int], alike: bool) -> None:
+        numbered, rows = analysis.along == "shots", analysis.scores[cell]
+        stub = "" if cell.key.shots is None or not numbered else str(cell.key.shots)
+        if not numbered:
+            self.say(wording.level(analysis, cell), prefix=" ")
+        if alike:
+            texts = [(title, figure(REFERENCE, rows[REFERENCE])[0]) for title, figure in _figures(analysis, cell)]
+            figures = ", ".join(f"{title} {text}" for title, text in texts if text)
+            self.say(f"every parser reads alike: {figures}", prefix=f"{stub:>5} ")
+            return
+        for title, figure in _figures(analysis, cell):
+            line = Text(f"{stub:>5} {title}".ljust(STUB))
+            for name, width in columns.items():
+                text, marked = figure(name, rows[name]) if name in rows else ("", False)
+                line.append(f"{text:>{width - 1}}{'*' if marked else ' '}", "bold red" if marked else None)
+            line.rstrip()
+            self.lines.append(line)
+            stub = ""
 
     def _conclusions(self, analysis: Analysis, cells: list[Cell]) -> None:
         tests = [analysis.comparisons[cell] for cell in cells if cell in analysis.comparisons]
@@ -142,12 +145,17 @@ class _Page:
                 for each in group
             )
             said.append(f"{verdict} at {', '.join(levels)}")
-        if tests:
+        if tests and not analysis.is_worth_study:
             sizes = "/".join(f"{n:,}" for n in sorted({each.n for each in tests}))
             baseline = wording.part(analysis, analysis.along, analysis.baseline)
             self.say(f"Against {baseline}, by the reference on {sizes} shared items: {'; '.join(said)}.", prefix="  ")
         for regime in (analysis.regimes[cell][REFERENCE] for cell in cells if cell in analysis.regimes):
             self.say(f"Regime: {regime.name}. {regime.recommendation}", prefix="  ")
+
+
+def _read_alike(cell: Cell) -> bool:
+    said = cell.sample.readings.clip(min=-1)
+    return bool((said == said[:, :1]).all())
 
 
 def _figures(analysis: Analysis, cell: Cell) -> Iterator[tuple[str, Callable[[str, Row], tuple[str, bool]]]]:

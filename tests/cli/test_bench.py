@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,7 +40,7 @@ def by_parser(text):
 
 
 def test_the_choices_are_the_reports():
-    assert (tuple(Format), tuple(Table)) == (FORMATS, tuple(TABLES))
+    assert (tuple(Format), tuple(Table)) == (FORMATS, ("overview", *TABLES))
 
 
 def test_with_no_path_it_reads_the_bundled_corpus(run):
@@ -75,6 +76,7 @@ def test_what_a_users_parser_prints_stays_out_of_the_csv(run, tmp_path):
         (["--html", "."], "is a folder"),
         (["--plots", "replies.jsonl"], "is a file"),
         (["--table", "flips"], "needs --format"),
+        (["--table", "overview", "--format", "csv"], "markdown or latex"),
         (["--threshold", "strong"], "a name and a number"),
         (["--threshold", "high=1"], "no threshold 'high'"),
         (["--rescore-key-env", "KEY"], "need --rescore"),
@@ -105,6 +107,18 @@ def test_rescoring_adds_two_parsers_and_pays_for_each_reply_once(run, tmp_path, 
     assert document["usage"]["llm"]["prompt_tokens"] > 0
     assert len(provider.calls) == 2
     assert "llm takes 2 calls (2 answered from the cache)" in again
+
+
+def test_the_overview_can_be_had_alone(run):
+    text = run("replies.jsonl", "--format", "markdown", "--table", "overview").out
+    assert [line for line in text.splitlines() if line.startswith("###")] == ["### Overview"]
+    assert "| Shots | n | exact | substring | regex | last | fuzzy | default |" in text
+    assert "| 0 | 40 | 0.667 (50.0%) |" in text
+
+
+def test_help_breaks_no_choice(run, monkeypatch):
+    monkeypatch.setattr("typer.rich_utils.MAX_WIDTH", 80)
+    assert {*Format, *Table} <= set(re.findall(r"\w+", run("--help").out))
 
 
 def test_help_loads_no_heavy_library():

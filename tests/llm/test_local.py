@@ -1,5 +1,6 @@
 """Local models against `generate` on one prompt at a time. The tiny models have random weights."""
 
+import logging
 import random
 import string
 
@@ -152,6 +153,17 @@ def test_a_folders_revision_follows_its_weights(tmp_path):
     weights.lm_head.weight.data += 1
     weights.save_pretrained(tmp_path)
     assert open_model(model.spec).identity() != before
+
+
+def test_weights_that_are_not_tied_load_without_advice(tmp_path, caplog, monkeypatch):
+    model, weights = tiny(tmp_path, "t5")
+    weights.lm_head.weight = torch.nn.Parameter(weights.lm_head.weight.detach() + 1)
+    safetensors = pytest.importorskip("safetensors.torch")
+    stored = safetensors.load_file(tmp_path / "model.safetensors") | {"lm_head.weight": weights.lm_head.weight.data}
+    safetensors.save_file(stored, tmp_path / "model.safetensors")
+    monkeypatch.setattr(logging.getLogger("transformers"), "propagate", True)
+    assert_plain(model, weights, requests()[:2])
+    assert "tie" not in caplog.text
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ from labelparse.report.report import FORMATS
 from labelparse.report.tables import TABLES
 from tests.analysis.made import LABELS, cell
 
+ROOT = Path(__file__).parents[2]
 SWEEP_TABLES = [table for table in TABLES if table not in designs.TABLES]
 NAMES = [
     "=1+1",
@@ -79,13 +81,32 @@ def test_markdown_shows_names_as_text(report):
     assert {NAMES[1], NAMES[3].replace("\n", r"\n"), NAMES[4]} <= {child.content for child in inline}
 
 
+def test_a_cell_that_all_read_alike_is_shown_once_however_many_parsers():
+    parsers = {f"a_long_name_{number}": Parser(LABELS) for number in range(3)}
+    text = bench(cell(shots=0) + cell(wordy=0.5, shots=1), labels=LABELS, parsers=parsers).render()
+    assert (text.count("\nshots "), text.count("every parser reads alike")) == (2, 1)
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles(report, tmp_path):
-    body = "".join(report.render("latex", table) for table in [None, *TABLES])
-    source = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}" + body + r"\end{document}"
-    (tmp_path / "paper.tex").write_text(source)
+@pytest.mark.parametrize("points", [10, 11])
+def test_latex_compiles_and_fits_the_page(report, tmp_path, points):
+    parsers = {f"{'WM' * 9}_{number}": Parser(LABELS) for number in range(8)}
+    rows = [row | {"reading": "World"} for k in (0, 9) for row in cell(40, 0.5, 0.5, shots=k, model="org/" + "m" * 90)]
+    reports = report, bench(rows, labels=LABELS, parsers=parsers), bench(ROOT / "corpus/prompts/controls")
+    body = "".join(each.render("latex", table) for each in reports for table in [None, *SWEEP_TABLES[3:]])
+    body += "".join(report.render("latex", table) for table in SWEEP_TABLES[:3])
+    opening = rf"\documentclass[{points}pt]{{article}}\usepackage{{booktabs,longtable}}\begin{{document}}"
+    (tmp_path / "paper.tex").write_text(opening + body + r"\end{document}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout[-800:]
+    assert not re.findall(rb"Overfull .hbox.*", done.stdout)
+
+
+def test_columns_that_do_not_fit_go_on_in_another_table():
+    parsers = {f"parser{number}": Parser(LABELS) for number in range(12)}
+    text = bench(cell(), labels=LABELS, parsers=parsers).render("latex", "overview")
+    assert "Further columns" in text
+    assert set(parsers) <= set(re.findall(r"\w+", text))
 
 
 @pytest.mark.parametrize(("format", "magic"), [("pdf", b"%PDF"), ("png", b"\x89PNG")])
@@ -102,7 +123,7 @@ def test_a_notebook_shows_the_page_in_a_frame(report):
 
 
 def test_the_manuals_example_runs():
-    manual = (Path(__file__).parents[2] / "docs/report.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/report.md").read_text(encoding="utf-8")
     names = {}
     exec(manual.split("```python")[1].split("```")[0], names)
     assert (names["result"].accuracy, names["result"].pfr) == (0.5, 0.25)

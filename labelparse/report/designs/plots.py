@@ -1,6 +1,6 @@
 """A chart for each design: effects with their intervals under every parser, and the many-shot curves."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.figures import Row
 from labelparse.report.designs.results import Result, condition, results, trial
-from labelparse.report.drawing import DOTS, PANELS, WIDTH, legend, marks, shared_out, wrapped
+from labelparse.report.drawing import DOTS, ENDS, PANELS, WIDTH, legend, marks, room_for, rules, shared_out, wrapped
 from labelparse.report.wording import METRIC_NAMES, short_name
 
 Line = tuple[str, list[Row], str]
@@ -45,29 +45,26 @@ def _line(analysis: Analysis, result: Result, about: str, figure: str) -> Line:
     return name, [result.reference, *result.parsers], figure
 
 
-def _forests(analysis: Analysis, title: str, lines: list[Line], rules: list[float]) -> list[Figure]:
-    ends = [row[figure + end] for _, rows, figure in lines for row in rows for end in ("", "_low", "_high")]
-    ends = [end for end in (*ends, *rules) if not np.isnan(end)] or [0]
+def _forests(analysis: Analysis, title: str, lines: list[Line], marked: list[float]) -> list[Figure]:
+    ends = [row[figure + end] for _, rows, figure in lines for row in rows for end in ENDS]
+    ends = [end for end in (*ends, *marked) if not np.isnan(end)] or [0]
     limits = min(ends) - 0.02, max(ends) + 0.02
-    return [_forest(analysis, title, some, rules, limits) for some in shared_out(lines, DOTS)]
+    return [_forest(analysis, title, some, marked, limits) for some in shared_out(lines, DOTS)]
 
 
 def _forest(
-    analysis: Analysis, title: str, lines: list[Line], rules: list[float], limits: tuple[float, float]
+    analysis: Analysis, title: str, lines: list[Line], marked: list[float], limits: tuple[float, float]
 ) -> Figure:
-    names, columns = [name for name, _, _ in lines], analysis.task.columns
-    left = 0.3 + 0.075 * max(len(part) for name in names for part in name.split("\n"))
+    names, columns = [name for name, _, _ in lines], analysis.shown(analysis.task.columns)
+    left = room_for(names)
     height = 1.2 + 0.075 * len(columns) * len(lines)
     figure = Figure(figsize=(WIDTH, height))
     box = left / WIDTH, 0.45 / height, 0.98 - left / WIDTH, 1 - 1.2 / height
     axes = figure.add_axes(box, xlim=limits, ylim=(len(lines) - 0.5, -0.5), title=title)
-    ends = [
-        [[rows[column][measure + end] for _, rows, measure in lines] for end in ("", "_low", "_high")]
-        for column in range(len(columns))
-    ]
+    ends = {column: [[rows[column][measure + end] for _, rows, measure in lines] for end in ENDS] for column in columns}
     marks(axes, range(len(lines)), ends, room=0.8, joined=False)
-    axes.hlines(np.arange(len(lines)) - 0.5, *limits, colors="#e6e6e6", linewidths=0.8, zorder=0)
-    for rule, style in zip(rules, ("-", "--"), strict=False):
+    rules(axes, len(lines))
+    for rule, style in zip(marked, ("-", "--"), strict=False):
         axes.axvline(rule, color="#555555", linewidth=0.8, linestyle=style, zorder=1)
     axes.set_yticks(range(len(lines)), names)
     legend(figure, columns)
@@ -83,19 +80,16 @@ def _by_model(points: list[Result]) -> Iterator[list[list[Result]]]:
 
 def _curves(analysis: Analysis, curves: list[list[Result]]) -> Figure:
     """A panel for each policy, starting at zero-shot."""
-    columns, width = analysis.task.columns, min(WIDTH, 5.5 + 2.5 * len(curves))
+    columns, width = analysis.shown(analysis.task.columns), min(WIDTH, 5.5 + 2.5 * len(curves))
     figure = Figure(figsize=(width, 3.6))
     margins = {"left": 0.65 / width, "right": 0.99, "top": 0.78, "bottom": 0.14, "wspace": 0.08}
     panels = figure.subplots(1, len(curves), sharey=True, squeeze=False, gridspec_kw=margins)[0]
     for axes, curve in zip(panels, curves, strict=True):
-        first, ends = curve[0].reference, []
-        for rows in zip(*([each.reference, *each.parsers] for each in curve), strict=True):
-            ends.append(
-                [
-                    [rows[0]["baseline_score"], *(row[part] for row in rows)]
-                    for part in ("run_mean", "run_min", "run_max")
-                ]
-            )
+        first, by_column = (
+            curve[0].reference,
+            list(zip(*([each.reference, *each.parsers] for each in curve), strict=True)),
+        )
+        ends = {column: _runs(by_column[column]) for column in columns}
         places = range(len(curve) + 1)
         marks(axes, places, ends, room=0.25, joined=True)
         axes.set_xticks(places, ["0", *(f"{each.reference['shots']:,}" for each in curve)])
@@ -103,17 +97,12 @@ def _curves(analysis: Analysis, curves: list[list[Result]]) -> Figure:
         axes.set(xlim=(-0.3, len(curve) + 0.3), xlabel="shots (evenly spaced)")
         axes.grid(axis="y")
     panels[0].set_ylabel(f"{METRIC_NAMES[analysis.task.lead].capitalize()}: mean and range of runs")
-    panels[0].set_ylim(
-        0,
-        min(
-            1,
-            max(
-                0.05,
-                *(row["run_max"] for row in analysis.design("many_shot")),
-                *(row["baseline_score"] for row in analysis.design("many_shot")),
-            )
-            * 1.08,
-        ),
-    )
+    top = max(row[figure] for row in analysis.design("many_shot") for figure in ("run_max", "baseline_score"))
+    panels[0].set_ylim(0, np.clip(1.08 * top, 0.05, 1))
     legend(figure, columns)
     return figure
+
+
+def _runs(rows: Sequence[Row]) -> list[list[float]]:
+    """One parser's mean, lowest and highest run at zero-shot and at each point of a curve."""
+    return [[rows[0]["baseline_score"], *(row[part] for row in rows)] for part in ("run_mean", "run_min", "run_max")]
