@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum, EnumType
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import Any, Literal, get_args, get_origin
 
-from labelparse.index import Index
+from labelparse.index import Classes, Texts
 from labelparse.spellings import literal
 from labelparse.text import fold
 
@@ -21,9 +21,9 @@ class Names:
         self.names, self.aliases = names, aliases
         owners: dict[str, int] = {}
         for index, name in enumerate(names):
-            if not literal(name):
+            if not (form := literal(name)):
                 raise ValueError(f"label {index + 1} of {len(names)} is blank: {name!r}")
-            if (other := owners.setdefault(literal(name), index)) != index:
+            if (other := owners.setdefault(form, index)) != index:
                 raise ValueError(f"the labels {names[other]!r} and {name!r} collide: they are spelled alike")
         for alias, index in aliases:
             if not alias.strip():
@@ -37,23 +37,22 @@ class Names:
             len(name) == 1 and name.isascii() and name.isalpha() for name in names
         )
         """Whether the names are letters or numbers, which count only where they are used as keys."""
+        self.letters = {name for name in names if len(name) == 1 and name.swapcase() != name}
         steps = [name.partition(" ") for name in names]
         units = {unit.lower().removesuffix("s") for _, _, unit in steps}
         self.scale = len(units) == 1 and len(names) > 1 and all(n.isascii() and n.isdigit() for n, _, _ in steps)
         """Whether the names are numbers, bare or with one unit: `1 star`, `2 stars`."""
 
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.names, self.aliases)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Names, (self.names, self.aliases)  # an automaton cannot be pickled
 
     @cached_property
-    def stems(self) -> set[str]:
-        """The first three letters of each word of each spelling."""
-        return {word[:3] for word in " ".join(self.index.spellings).split()}
+    def index(self) -> Classes:
+        return Classes(self.names, self.aliases)
 
 
 _names = lru_cache(maxsize=256)(Names)
-_text_index = lru_cache(maxsize=256)(partial(Index, texts=True))
+_text_index = lru_cache(maxsize=256)(Texts)
 
 
 @lru_cache(maxsize=256)
@@ -65,6 +64,7 @@ def _plain_names(values: tuple[Any, ...]) -> Names | None:
 class LabelSet:
     """The labels that a parser may return: names, `{key: text}` options, an Enum or a Literal."""
 
+    names: tuple[str, ...]
     values: tuple[Any, ...]
     """What a parser returns for each name."""
     texts: tuple[str, ...] | None = None
@@ -86,9 +86,10 @@ class LabelSet:
                 members = [
                     (m.name, i) for i, m in enumerate(self.values) if m.name[1:] and literal(m.name) not in taken
                 ]
-        shared = None if aliases or members else _plain_names(self.values)
-        self.names: tuple[str, ...] = shared.names if shared else tuple(map(_name, self.values))
-        self.shared = shared or _names(self.names, (*members, *self._numbered(aliases or {})))
+        if aliases or members or not (shared := _plain_names(self.values)):
+            self.names = tuple(map(_name, self.values))
+            shared = _names(self.names, (*members, *self._numbered(aliases or {})))
+        self.shared, self.names = shared, shared.names
 
     def _numbered(self, aliases: Aliases) -> tuple[tuple[str, int], ...]:
         pairs = []
@@ -100,7 +101,7 @@ class LabelSet:
         return tuple(pairs)
 
     @property
-    def text_index(self) -> Index:
+    def text_index(self) -> Texts:
         """The spellings of the options' texts and of the keys' aliases. Few replies need it."""
         return _text_index(self.texts or (), self.shared.aliases)
 

@@ -65,7 +65,7 @@ class Parser:
         self._field = field
         self._rescore = rescore
         # What `exact` says of the commonest replies, looked up at once.
-        self._bare = self._labels.shared.bare if self._layers[:1] == ("exact",) else {}
+        self._bare = self._labels.shared.bare if layers is None or self._layers[:1] == ("exact",) else {}
 
     @property
     def label_set(self) -> LabelSet:
@@ -93,8 +93,9 @@ class Parser:
         """The label that a reply gives, or None."""
         if type(reply) is str and reply in self._bare:
             return self._labels.values[self._bare[reply]]
-        result = self._read(reply)
-        index = (self._rescored([result])[0] if self._rescore else result)[3].label
+        if self._rescore:
+            return self.explain_many([reply], candidates=False)[0].label
+        index = self._find(reply if isinstance(reply, str) else unpack(reply)[0])[1].label
         return None if index is None else self._labels.values[index]
 
     def parse_many(self, replies: Iterable[Any]) -> Any:
@@ -119,18 +120,22 @@ class Parser:
 
     def _read(self, reply: Any) -> _Result:
         raw, finish = (reply, None) if isinstance(reply, str) else unpack(reply)
+        return raw, finish, *self._find(raw)
+
+    def _find(self, raw: str) -> tuple[str | None, Finding]:
+        """The layer that decides, and what it finds."""
         if len(raw) > MAX_LENGTH:
             raise ValueError(f"the reply has {len(raw):,} characters, and the limit is {MAX_LENGTH:,}")
         text = fold(raw)
         if not text or text.isspace():
-            return raw, finish, None, _EMPTY
-        decider, finding = None, None
+            return None, _EMPTY
+        decider = finding = None
         for name in self._layers:
             if found := LAYERS[name](text, self._labels, self._field, finding):
-                decider, finding = name, found
                 if found.final:
-                    break
-        return raw, finish, decider, finding or _NOTHING
+                    return name, found
+                decider, finding = name, found
+        return decider, finding or _NOTHING
 
     def _rescored(self, results: list[_Result]) -> list[_Result]:
         if self._rescore:

@@ -1,6 +1,6 @@
 """The text and the finish reason in whatever a model's client returned."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 CUT_OFF = frozenset(["length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"])
@@ -30,6 +30,8 @@ def unpack(reply: Any) -> tuple[str, str | None]:
     if isinstance(reply, int | float):  # a column of digits or of true and false, as pandas reads it
         return str(reply).removesuffix(".0"), None
     if (choices := _get(reply, "choices")) is not None:
+        if not isinstance(choices, Sequence):
+            raise TypeError(f"a response's choices must be a list, not {type(choices).__name__}")
         if len(choices) > 1:
             raise ValueError(f"the response holds {len(choices)} choices; pass each of them on its own")
         return unpack(choices[0]) if choices else ("", None)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from labelparse.lexicon import ALIASES, LISTS, STAND_INS
+from labelparse.lexicon import ALIASES, LISTS, ROLES, STAND_INS
 from labelparse.text import fold, has_unspaced, spaced
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -35,6 +35,7 @@ def _by_spelling(table: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 _FAMILIES = _by_spelling(ALIASES)
+_FAMILY_WORDS = {form: list(map(words, family)) for form, family in _FAMILIES.items()}
 
 
 def aliases(name: str) -> list[str]:
@@ -42,11 +43,11 @@ def aliases(name: str) -> list[str]:
     return _FAMILIES.get(words(name), [])
 
 
-def derived(name: str) -> Iterator[str]:
+def derived(name: str) -> list[str]:
     """Spellings, as `words` gives them, that name a label wherever they occur."""
-    name = uncamelled(name)
+    name = name if name[1:].islower() else uncamelled(name)
     whole = words(name)
-    forms = {whole, whole.replace(" ", ""), whole.replace(" and ", " "), *map(words, _FAMILIES.get(whole, ()))}
+    forms = {whole, whole.replace(" ", ""), whole.replace(" and ", " "), *_FAMILY_WORDS.get(whole, ())}
     pieces = _PARTS.split(literal(name)) if _may_have_parts(name) else ()
     if len(parts := [words(part) for part in pieces if part.strip()]) > 1:
         for order in (parts,) if "(" in name else (parts, parts[::-1]):
@@ -55,44 +56,57 @@ def derived(name: str) -> Iterator[str]:
         if all(part.count(" ") < 2 for part in parts):
             forms.update(part for part in parts if len(part) > 2 or not part.isascii())
     head, _, rest = whole.partition(" ")
+    if rest and head in _FAMILY_WORDS:
+        forms.update(f"{other} {rest}" for other in _FAMILY_WORDS[head])
     if rest and head in _NUMBERS:
         forms.add(f"{_NUMBERS[head]} {rest}")
     if rest and head in ("not", "non"):
         forms.update(negation + rest for negation in ("not ", "non ", "non", "not a ", "not an "))
-    for form in forms:
-        yield form
-        yield from _inflected(form)
+    found = [*forms, *(other for form in forms for other in _inflected(form))]
+    # "approved", but not "corrected"
+    return (
+        found
+        if rest or ROLES.get(whole) not in (None, "not", "pick") or len(whole) < 3
+        else [*found, whole.removesuffix("e") + "ed"]
+    )
 
 
-def _inflected(form: str) -> Iterator[str]:
+def shortened(whole: str) -> list[str]:
+    """The few other spellings of an option's text: its built-in aliases, and the text without its "the" or "it"."""
+    head, _, rest = whole.partition(" ")
+    return [rest] if len(rest) > 4 and ROLES.get(head) in ("a", "the", "it") else _FAMILY_WORDS.get(whole, [])
+
+
+def _inflected(form: str) -> tuple[str, ...]:
     if len(form) < 4 or not form[-2:].isalpha() or not form.isascii():
-        return
+        return ()
     if form.endswith("ies"):
-        yield form[:-3] + "y"
-    elif form.endswith(("ss", "sh", "ch", "x")):
-        yield form + "es"
-    elif form.endswith("s"):
-        if len(form) > 4:  # "news" is not "new"
-            yield form[:-1]
-    else:
-        yield form[:-1] + "ies" if form.endswith("y") and form[-2] not in "aeou" else form + "s"
-        if form.endswith(("ive", "al", "ect", "ant")):  # not "worldly" or "likely"
-            yield form + "ly"
+        return (form[:-3] + "y",)
+    if form.endswith(("ss", "sh", "ch", "x")):
+        return (form + "es",)
+    if form[-1] == "s":
+        return (form[:-1],) if len(form) > 4 else ()  # "news" is not "new"
+    plural = form[:-1] + "ies" if form[-1] == "y" and form[-2] not in "aeou" else form + "s"
+    return (plural, form + "ly") if form.endswith(("ive", "al", "ect", "ant")) else (plural,)  # not "worldly"
 
 
 def stand_ins(names: Sequence[str]) -> Iterator[tuple[str, int]]:
     """Spellings that name a label only where they stand alone as the answer: `b` for `Output (b)`, `four` for `4`."""
     split = [words(name).split() for name in names]
-    shared = set.intersection(*({word.removesuffix("s") for word in name} for name in split))
+    shared = {word.removesuffix("s") for word in split[0]}
+    for name in split:
+        shared = shared and shared.intersection([word.removesuffix("s") for word in name])
     for index, name in enumerate(split):
         whole = " ".join(name)
-        own = " ".join(word for word in name if word.removesuffix("s") not in shared)
-        for form in filter(None, (whole, own)):
-            yield form, index
-            yield " ".join(_NUMBERS.get(word, word) for word in form.split()), index
-        for head, family in STAND_INS.items():
-            if whole == head:
-                yield from ((words(form), index) for form in family)
+        own = [word for word in name if word.removesuffix("s") not in shared] if shared else name
+        if len(name) == 2 and len(name[1]) == 1:
+            own = name[1:]
+        if own and own is not name:
+            yield " ".join(own), index
+        if not _NUMBERS.keys().isdisjoint(name):
+            yield from ((" ".join([_NUMBERS.get(word, word) for word in form]), index) for form in (name, own) if form)
+        for form in STAND_INS.get(whole, ()):
+            yield words(form), index
 
 
 def quantity(text: str) -> tuple[float, str] | None:

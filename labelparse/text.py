@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import TypeVar
+
+from ahocorasick_rs import AhoCorasick, MatchKind
 
 _Key = TypeVar("_Key")
 
@@ -13,14 +16,19 @@ UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3041-\u30ff\u3400-\u9fff"
 
 has_unspaced = re.compile(f"[{UNSPACED}]").search
 # Runs to convert, across short gaps: to convert all of a text is slow, and so is a call for each character.
-_RUN = r"(?:[\x00-\x7f]{0,6}+[^\x00-\x7f]){0,99}+"
-_NOT_ASCII = re.compile(rf"[^\x00-\x7f]{_RUN}")
-_FOREIGN = re.compile(rf"[^\x00-\x7f\u4e00-\u9fff]{_RUN}")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f](?:[\x00-\x7f]{0,6}+[^\x00-\x7f]){0,99}+")
 _TYPEFACE = re.compile(r"\\(?:text[a-z]{0,2}|math[a-z]{2}|left|right|q?quad|displaystyle|boxed)(?![a-z])")
-_PLAIN = {"ß": "ss", "→": "->", "⇒": "->", "•": "-", "—": " - ", "、": ","}
-_PLAIN |= dict.fromkeys("‘’‚", "'") | dict.fromkeys("“”„«»「」『』", '"') | dict.fromkeys("‐‑‒–−", "-")
+_PLAIN = {"ß": "ss", "→": "->", "⇒": "->", "•": "-", "—": " - "} | dict.fromkeys("、､", ",")
+_PLAIN |= dict.fromkeys("‘’‚", "'") | dict.fromkeys("“”„«»「」『』｢｣", '"') | dict.fromkeys("‐‑‒–−⁻₋", "-")
 _PLAIN |= dict.fromkeys("【〔", "[") | dict.fromkeys("】〕", "]") | dict.fromkeys("\u2028\u2029\x85", "\n")
-_PLAIN |= dict.fromkeys("\ufe0e\ufe0f\u034f", "")
+# Invisible characters, halves of surrogate pairs, and two signs that would unfold into whole phrases.
+_DROPPED = (
+    "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe0e\ufe0f\ufeff\ufff9-\ufffb"
+    "\U000e0001-\U000e007f\ud800-\udfff\ufdfa\ufdfb"
+)
+_SIGN = re.compile(f"[{''.join(_PLAIN)}{_DROPPED}]")
+_PIECE = 400
+"""Text is folded in pieces of this size, since Unicode's sorting of a run of accents takes quadratic time."""
 
 
 class Memo(dict[_Key, str]):
@@ -36,15 +44,9 @@ class Memo(dict[_Key, str]):
         return converted
 
 
-def _plain(code: int) -> str:
-    char = chr(code)
-    if char in _PLAIN:
-        return _PLAIN[char]
-    if unicodedata.category(char) == "Cf":
-        return ""
-    # Decomposed, so that each character folds alone and a span can be traced back. Whole phrases in one sign stay.
-    parts = unicodedata.normalize("NFKD", char)
-    return parts if len(parts) <= 4 else char
+def finder(phrases: Iterable[str]) -> Callable[[str], list[tuple[int, int, int]]]:
+    """A search for all the phrases at once, which gives the number, start and end of each that occurs."""
+    return AhoCorasick(phrases, matchkind=MatchKind.LeftmostLongest).find_matches_as_indexes
 
 
 def _letter_or_space(code: int) -> str:
@@ -52,33 +54,38 @@ def _letter_or_space(code: int) -> str:
     return char if unicodedata.category(char)[0] in "LNM" and not has_unspaced(char) else " "
 
 
-_FOLDS = Memo(_plain)
 _LETTERS = Memo(_letter_or_space)
 _ASCII_LETTERS = "".join(map(_letter_or_space, range(128))).encode() + bytes(range(128, 256))
 
 
+def _pieces(text: str) -> list[str]:
+    return [text[at : at + _PIECE] for at in range(0, len(text), _PIECE)]
+
+
 def fold(text: str) -> str:
     """The text in its plain form. Case is kept, and lowering the result keeps its length."""
-    return text if text.isascii() else _FOREIGN.sub(lambda run: run[0].translate(_FOLDS), text)
+    if text.isascii():
+        return text
+    if len(text) > _PIECE:
+        return "".join(map(fold, _pieces(text)))
+    # Decomposed, so that each character folds alone and a span can be traced back.
+    return unicodedata.normalize("NFKD", _SIGN.sub(lambda sign: _PLAIN.get(sign[0], ""), text))
 
 
-def raw_spans(raw: str, spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+def raw_spans(raw: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """Where spans of `fold(raw)` lie in `raw`."""
-    spans = list(spans)
-    if raw.isascii():
+    if raw.isascii() or not spans:
         return spans
-    # Only the runs that fold to another length shift what follows them.
-    wanted = sorted({place for start, end in spans for place in (start, max(start, end - 1))})
-    source, shift, runs = {}, 0, _FOREIGN.finditer(raw)
-    run = next(runs, None)
-    for place in wanted:
-        while run and run.start() + shift + (size := len(run[0].translate(_FOLDS))) <= place:
-            shift, run = shift + size - len(run[0]), next(runs, None)
-        source[place] = place - shift
-        if run and run.start() + shift <= place:
-            ends = accumulate(len(_FOLDS[ord(char)]) for char in run[0])
-            source[place] = run.start() + next(at for at, end in enumerate(ends) if run.start() + shift + end > place)
-    return [(source[start], source[max(start, end - 1)] + 1) for start, end in spans]
+    pieces = _pieces(raw)
+    starts = [0, *accumulate(map(len, map(fold, pieces)))]
+
+    def source(place: int) -> int:
+        at = min(bisect_right(starts, place), len(pieces)) - 1
+        piece = pieces[at]
+        within = bisect_right(range(1, len(piece)), place - starts[at], key=lambda size: len(fold(piece[:size])))
+        return at * _PIECE + within
+
+    return [(source(start), source(max(start, end - 1)) + 1) for start, end in spans]
 
 
 def spaced(low: str) -> str:

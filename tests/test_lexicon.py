@@ -18,5 +18,5 @@ def test_a_word_has_one_role_in_all_languages():
 def test_every_language_uses_the_tables_and_roles_of_english():
     for data in FILES.values():
         assert data.keys() <= FILES["en"].keys()
-        assert data["roles"].keys() - {"stop"} <= FILES["en"]["roles"].keys()
+        assert data["roles"].keys() - {"copula"} <= FILES["en"]["roles"].keys()
         assert data.get("lists", {}).keys() <= FILES["en"]["lists"].keys()

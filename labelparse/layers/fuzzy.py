@@ -5,7 +5,9 @@ from functools import lru_cache
 
 from labelparse.labels import LabelSet
 from labelparse.layers.finding import Finding
+from labelparse.layers.rewording import reworded
 from labelparse.layers.verdict import standing_answer
+from labelparse.layers.verdict.regions import finished
 from labelparse.lexicon import LISTS, ROLES
 from labelparse.spellings import words
 from labelparse.text import fold
@@ -41,16 +43,17 @@ def _alike(said: str, word: str) -> bool:
         return False
     from rapidfuzz.distance import OSA
 
-    # One letter turns a short word into another ("Word", "spots"), so there it takes a swap or a doubled letter.
+    # One letter turns a short word into another ("Word", "spots"), so there it takes a swap or an added letter.
     if len(word) < 7:
-        return set(said) == set(word) and OSA.distance(said, word) == 1
+        added = len(said) > len(word) > 4 and said[-1] == word[-1]
+        return (added or set(said) == set(word)) and OSA.distance(said, word) == 1
     # "hypertension" is two slips from "hypotension", and "insecure" one from "unsecure": the start must be near right.
     return OSA.distance(said, word) <= (2 if len(word) > 9 and said[:5] == word[:5] else 1)
 
 
-def _fits(said: str, spelling: str, reworded: bool) -> bool:
+def _fits(said: str, spelling: str, option: bool) -> bool:
     """Whether each word of one has its like in the other. A long option's text may differ in a few plain words."""
-    if reworded:
+    if option:
         said, spelling = (_DOWN.sub("down", _UP.sub("up", text)) for text in (said, spelling))
     if _digits(said) != _digits(spelling):
         return False
@@ -58,15 +61,19 @@ def _fits(said: str, spelling: str, reworded: bool) -> bool:
         return True
     spare = [word for word in said.split() if word not in _FILLERS]
     wanted = [word for word in spelling.split() if word not in _FILLERS]
+    if not option and len(spare) != len(wanted):
+        return False
     missing = []
     for word in wanted:
         short = (other for other in spare if len(other) > 3 and word.startswith(other) and word != other + "less")
         like = next((other for other in spare if _alike(other, word)), None) or next(short, None)
+        if like is None and not option:
+            return False
         if like is None:
             missing.append(word)
         else:
             spare.remove(like)
-    if not reworded or (missing and spare):  # a word in place of another changes the sense
+    if not option or (missing and spare):  # a word in place of another changes the sense
         return bool(wanted) and not missing and not spare
     odd = missing + spare
     return len(odd) <= len(wanted) // 3 and all(
@@ -79,12 +86,23 @@ def _is_prose(said: str, labels: LabelSet) -> bool:
     stems = [word[:3] for word in said.split() if word not in _FILLERS]
     if len(stems) < 4 or labels.shared.aliases:
         return False
-    known = fold(" ".join(labels.texts)).lower() if labels.texts else labels.shared.stems
+    known = fold(" ".join(labels.texts or labels.names)).lower()
     return 3 * sum(map(known.__contains__, stems)) < len(stems)
 
 
 def fuzzy(text: str, labels: LabelSet, field: str | None, earlier: Finding | None) -> Finding | None:
     """The nearest label, alias or option text to a short reply or to what follows an answer cue."""
+    if found := _nearest(text, labels, field, earlier):
+        return found
+    unanswered = earlier and earlier.reason == "no-answer" and len(text) < 500 and finished(text)
+    if unanswered and labels.texts and (option := reworded(text, list(map(words, labels.texts)))):
+        return Finding(option[0], None, "reworded", option[1])
+    return None
+
+
+def _nearest(text: str, labels: LabelSet, field: str | None, earlier: Finding | None) -> Finding | None:
+    if earlier and not earlier.span:
+        return None
     reach = 30 + 2 * max(labels.shared.longest, *map(len, labels.texts or ()), 0)
     if not earlier and len(text) <= reach and (index := labels.spelled(text)) is not None:
         return Finding(index, None, "spelling", (0, len(text)))

@@ -1,11 +1,8 @@
 """The word data: a TOML file per language, all in use at once. `en.toml` explains the tables."""
 
 import os
-import re
 import tomllib
 import zlib
-from collections.abc import Iterable
-from itertools import groupby
 
 from labelparse.text import fold
 
@@ -23,15 +20,9 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in fold(text).lower().split(",") if item.strip()]
 
 
-def any_of(phrases: Iterable[str]) -> str:
-    """A pattern for the phrases, in which those that start alike share their start. `re` would try each in turn."""
-    ways = []
-    for _, group in groupby(sorted(set(phrases), reverse=True), lambda phrase: phrase[:1]):
-        alike = list(group)
-        shared = os.path.commonprefix(alike)  # noqa: RUF071  # these are no paths
-        rest = any_of(phrase[len(shared) :] for phrase in alike) if len(alike) > 1 else ""
-        ways.append(re.escape(shared) + rest)
-    return f"(?:{'|'.join(ways)})"
+def with_role(*roles: str) -> list[str]:
+    """The cue words that have any of the roles."""
+    return [word for word, role in ROLES.items() if role in roles]
 
 
 def _load() -> str:

@@ -1,25 +1,10 @@
 """The steps that save time change no reading."""
 
-import importlib
-import re
-
 import pytest
 
 from labelparse import Parser, parse
-from labelparse.lexicon import any_of
-from labelparse.testing import sample
 
-verdict = importlib.import_module("labelparse.layers.verdict")
 OPTIONS = {"A": "copper", "B": "granite", "C": "helium", "D": "pine"}
-
-
-def test_the_last_key_agrees_with_the_whole_pipeline(monkeypatch):
-    cases = list(sample(3000, seed=3))
-    quick = [parse(case.reply, case.labels) for case in cases]
-    monkeypatch.setattr(verdict, "last_key", lambda *_: None)
-    assert [
-        case.reply for case, label in zip(cases, quick, strict=True) if parse(case.reply, case.labels) != label
-    ] == []
 
 
 @pytest.mark.parametrize(
@@ -56,10 +41,3 @@ def test_an_option_is_found_by_its_text_wherever_its_first_words_are_cut():
     for size in range(20, 36):
         options = {"A": "x" * size + r" \mathrm{kg} of sand", "B": "none"}
         assert parse(f"It must be {options['A']}.", options) == "A"
-
-
-def test_any_of_matches_each_phrase_whole_and_nothing_else():
-    phrases = ["no", "none", "none of (these)", "not", "all", "答案"]
-    pattern = re.compile(any_of(phrases))
-    assert [pattern.match(phrase)[0] for phrase in phrases] == phrases
-    assert not any(map(pattern.fullmatch, ["", "n", "non", "none of these", "答"]))

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 from labelparse import Parser, parse
-from labelparse.layers.verdict.rules import RULES
 from labelparse.testing import assert_parser
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -36,10 +35,6 @@ def test_written_case(labels, reply, expected, rule):
     reading = Parser(labels).explain(reply)
     assert (reading.label or reading.reason) == expected
     assert rule in (None, reading.rule, *(candidate.evidence for candidate in reading.candidates))
-
-
-def test_every_rule_has_a_case():
-    assert {rule[0] for rule in RULES} <= {case[3] for case in WRITTEN}
 
 
 @pytest.mark.parametrize(

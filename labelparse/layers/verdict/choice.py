@@ -5,18 +5,21 @@ import re
 from labelparse.index import SHARED
 from labelparse.labels import LabelSet
 from labelparse.layers.verdict import regions
-from labelparse.layers.verdict.roles import pattern, roles
+from labelparse.layers.verdict.evidence import Evidence
+from labelparse.layers.verdict.lists import with_lists
 from labelparse.layers.verdict.rules import (
     CONCLUDED,
     DESCRIBED,
     HINTED,
     LEADING,
     NOTHING,
+    OF_SUBJECT,
     OPENING,
     SAID,
     STATED,
     STRESSED,
-    Evidence,
+    TURNED,
+    WOULD_BE,
 )
 
 _sentence_end = re.compile(
@@ -24,20 +27,19 @@ _sentence_end = re.compile(
     r"|(?<=。)(?=\w)|(?<=\n)(?<!:\n)\s*+(?=\W{0,9}\w))"
 ).search
 _closes = re.compile(r"\W*$").match
-_turn = re.compile(pattern("but|so|redo")).search
-_has_subject = re.compile(pattern("subject")).search
 _is_key = re.compile(r"""(?:option|choice|letter) \W{0,3}$|(?:^|\s)(?:[(\[*"]+|\$?\\boxed.*)$""").search
 _has_word = re.compile(r"(?<![\\a-z])[^\W_]|=").search
 _line_ends = re.compile(r"[\W_]{0,9}(?:\n|$)").match
 _key_ends = re.compile(r"(?! ?[\\+*/^-] ?\w)").match
-_value_ends = re.compile(r"[^.,\n=+*/^-]{0,16}(?:\*\*|[.,。](?!\d)|\n|$)").match
-_full_stop = re.compile(r"""[*"')]*(?:[.。]|\n)""").match
+_value_ends = re.compile(r"(?:[^.,\n=+*/^-]|(?<=[a-z])/){0,16}(?:\*\*|[.,。](?!\d)|\n|$)").match
+_explains = re.compile(r"""[*"')]*[.。\n]\W*+\w""").match
 _number = re.compile(r"(?<![^\W\d])\d(?<![A-Za-z]\d\d)").search
 
 
 def _in_first_sentence(text: str, start: int) -> bool:
     """A short greeting before it does not count."""
-    return start < 600 and not _sentence_end(text, min(start, 12), start + 1)
+    greeting = max(text.rfind("! ", 0, min(start, 60)) + 2, 12)
+    return start < 600 and not _sentence_end(text, min(start, greeting), start + 1)
 
 
 def _in_last_sentence(text: str, end: int) -> bool:
@@ -46,8 +48,8 @@ def _in_last_sentence(text: str, end: int) -> bool:
 
 def _is_bare(text: str, low: str, labels: LabelSet, evidence: Evidence) -> bool:
     """Whether a mention is a letter or number that nothing marks as a key. Any working is full of those."""
-    start, end, _, strength, _ = evidence
-    if not labels.shared.keys or (labels.shared.scale and not labels.texts and strength >= SAID):
+    start, end, strength = evidence.start, evidence.end, evidence.strength
+    if labels.shared.scale and not labels.texts and strength >= SAID:
         return False
     said = text[start:end]
     is_key = said[0] in labels.names and not said[1:2].isalnum()
@@ -60,15 +62,18 @@ def _is_bare(text: str, low: str, labels: LabelSet, evidence: Evidence) -> bool:
 
 def _is_the_point(text: str, low: str, labels: LabelSet, evidence: Evidence, finished: bool) -> bool:
     """Whether a bare letter or number is the whole point of its sentence."""
-    start, end, _, strength, rule = evidence
+    start, end, strength, rule = evidence.start, evidence.end, evidence.strength, evidence.rule
     ends_line = _line_ends(low, end)
-    if strength < SAID or not (ends_line or _value_ends(low, end) or rule in ("affirmed", "subject", "leaning")):
+    if strength < (DESCRIBED if finished and _closes(text, end) else SAID) or not (
+        ends_line or _value_ends(low, end) or rule in ("affirmed", "subject", "leaning", "compared")
+    ):
         return False
     said = text[start:end]
     opens = _in_first_sentence(text, start) and "=" not in text[:start]
     spoken = said in labels.names and said.isalpha() and text[start - 1] in " \n"
     return bool(
         rule == "leaning"
+        or (spoken and "=" not in text)
         or (rule != "owned" and (opens or (spoken and "=" not in text[max(start - 3, 0) : start])))
         or (ends_line and not _has_word(low[max(start - 40, 0) : start].rpartition("\n")[2]))
         or (finished and (text[start - 1] == "*" or _in_last_sentence(text, end)))
@@ -77,31 +82,52 @@ def _is_the_point(text: str, low: str, labels: LabelSet, evidence: Evidence, fin
 
 def _placed(text: str, low: str, labels: LabelSet, evidence: Evidence, weighed: list[Evidence]) -> int:
     """The strength of evidence, given where it stands in the reply."""
-    start, end, index, strength, rule = evidence
+    start, end, index, strength, rule = evidence.start, evidence.end, evidence.label, evidence.strength, evidence.rule
+    if evidence.facts & (WOULD_BE | TURNED) == WOULD_BE and _follows_rival(evidence, weighed, OPENING):
+        return NOTHING  # what it would be in another case
     if strength >= OPENING or rule in ("listed", "echoed"):
         return strength
     finished = regions.finished(text) or (len(text) < 200 and _closes(text, end) is not None)
-    if _is_bare(text, low, labels, evidence) and not _is_the_point(text, low, labels, evidence, finished):
-        return NOTHING
-    first, last = _in_first_sentence(text, start), _in_last_sentence(text, end)
-    earlier = (other.label != index and other.strength and other.start < start for other in weighed)
-    if rule == "would" and not first and any(earlier):
-        strength = HINTED if len(text) < 200 else NOTHING  # what it would be in another case
-    if (strength == HINTED or rule == "implied") and not (first or last) and len(text) > 300:
+    if (
+        labels.shared.keys
+        and _is_bare(text, low, labels, evidence)
+        and not _is_the_point(text, low, labels, evidence, finished)
+    ):
         return NOTHING
     if strength == CONCLUDED:
-        return STATED if last and finished and rule == "concluded" else strength
-    describes = rule in ("predicate", "described", "implied") and strength >= (DESCRIBED if finished else SAID)
-    if first and describes and not _turns(text, end, weighed) and _has_subject(roles(low[: min(start, 80)])):
-        return OPENING if strength >= SAID and _full_stop(low, end) and not last else LEADING
-    if last and finished and strength >= STRESSED and not first and _closes(text, end):
+        return STATED if finished and rule == "concluded" and _in_last_sentence(text, end) else strength
+    if _in_first_sentence(text, start):
+        describes = rule in ("predicate", "described", "implied") and strength >= (DESCRIBED if finished else SAID)
+        if describes and evidence.facts & OF_SUBJECT and not (len(weighed) > 1 and _turns(text, end, weighed)):
+            return OPENING if strength >= SAID and _explains(low, end) else LEADING
+        if not (finished or strength > DESCRIBED or rule == "would"):
+            return NOTHING
+        return NOTHING if rule == "named" and _rejected(weighed, index, 0) else strength
+    if finished and strength >= STRESSED and _closes(text, end):
         return CONCLUDED
-    if strength < STRESSED and not (first and (strength > DESCRIBED or rule == "would")) and not finished:
+    if strength < STRESSED and not finished:
         return NOTHING  # cut off while it weighed the labels
-    rejections = [other.start for other in weighed if other.label == index and other.rule == "rejected"]
-    if rejections and (rule == "named" if max(rejections) < start else not first):
-        return NOTHING  # taken back, or only spoken of after it was ruled out
-    return strength
+    if rule == "would" and _follows_rival(evidence, weighed, HINTED):
+        strength = HINTED if len(text) < 200 else NOTHING  # what it would be in another case
+    # In the middle of a reply, a hint counts only where it is the text of the one option in play.
+    hint = (
+        (strength == HINTED or rule in ("implied", "conveyed")) and len(text) > 300 and not _in_last_sentence(text, end)
+    )
+    if hint and (
+        not labels.texts or end - start < 6 or any(other.label != index and other.strength for other in weighed)
+    ):
+        return NOTHING
+    # It is taken back, or only spoken of after it was ruled out.
+    return NOTHING if _rejected(weighed, index, 0 if rule == "named" else start) else strength
+
+
+def _follows_rival(evidence: Evidence, weighed: list[Evidence], strength: int) -> bool:
+    earlier = (other for other in weighed if other.start < evidence.start and other.strength >= strength)
+    return any(evidence.label != other.label >= 0 for other in earlier)
+
+
+def _rejected(weighed: list[Evidence], label: int, since: int) -> bool:
+    return any(other.rule == "rejected" and other.label == label and other.start >= since for other in weighed)
 
 
 def _turns(text: str, end: int, weighed: list[Evidence]) -> bool:
@@ -121,12 +147,16 @@ def _parallel(low: str, best: Evidence, live: list[Evidence]) -> bool:
 
 def choose(text: str, low: str, labels: LabelSet, weighed: list[Evidence]) -> Evidence | None:
     """The evidence that decides, if any does. Its index is SHARED where nothing sets two labels apart."""
-    live = [evidence for evidence in weighed if evidence.strength]
-    if not live:
+    if not weighed:
         return None
-    if len(live) == 1 and live[0].strength >= OPENING:
-        return live[0]
-    live.sort()
+    if len(weighed) == 1:
+        only = weighed[0]
+        if only.strength >= OPENING:
+            return only
+        strength = only.strength and _placed(text, low, labels, only, weighed)
+        return Evidence(only.start, only.end, only.label, strength, only.rule) if strength else None
+    weighed = with_lists(low, weighed)
+    live = [evidence for evidence in weighed if evidence.strength]
     top, rivals = NOTHING, []
     for evidence in live:
         strength = _placed(text, low, labels, evidence, weighed)
@@ -149,7 +179,7 @@ def choose(text: str, low: str, labels: LabelSet, weighed: list[Evidence]) -> Ev
         # Reasoning ends on its answer, but two claims side by side are no choice.
         apart = _sentence_end(text, rival.end, last.start + 1)
         moved_on = apart and (top > SAID or not _in_first_sentence(text, rival.start))
-        turned = _turn(roles(low[max(rival.end, last.start - 80) : last.start]))
-        if top < SAID or last.rule in ("affirmed", "heading") or not (moved_on or (turned and top > SAID)):
+        turned = last.facts & TURNED
+        if top < SAID or last.rule in ("affirmed", "heading", "scored") or not (moved_on or (turned and top > SAID)):
             return Evidence(first.start, last.end, SHARED, top, "rivals")
-    return Evidence(*last[:3], top, last.rule)
+    return Evidence(last.start, last.end, last.label, top, last.rule)

@@ -2,77 +2,147 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 
-from labelparse.layers.verdict.roles import CODE, pattern, roles, word_roles
-from labelparse.layers.verdict.rules import RULES
-from labelparse.lexicon import ROLES
-
-BEFORE, AFTER = 150, 40
-"""How many characters on each side of a mention are looked at."""
-
-# A rule reads the roles before the mention backwards, so that it starts at the mention. Its empty group names it.
-_first_fit = re.compile(
-    "|".join(rf"{pattern(rule.before, backwards=True)}[^|]*+\|{pattern(rule.after)}()" for rule in RULES)
-).match
-_START, _FAR, _FINISH, _STOP = CODE["start"], CODE["far"], CODE["finish"], CODE["stop"]
-_WORD, _OPEN, _QUOTE = CODE["word"], CODE["open"], CODE["quote"]
-_QUOTATION = re.compile(
-    f"{pattern('open !quote|line{2,} quote')}|{pattern('far !quote|line|open+ quote')}(?=.*{pattern('!wrap')})"
+from labelparse.index import OUTSIDE, SHARED, Mention
+from labelparse.labels import LabelSet
+from labelparse.layers.verdict.automaton import Automaton
+from labelparse.layers.verdict.roles import CODE, chunk_roles, chunks, roles
+from labelparse.layers.verdict.rules import (
+    AS_LABEL,
+    BEFORE_CLAUSE,
+    BEFORE_NOUN,
+    DESCRIBED,
+    HINTED,
+    ITEM,
+    NOTHING,
+    RULES,
 )
-_UNDOING_ROLES = ("not", "isnt", "if", "whether", "though", "past", "says", "menu", "aside", "partly", "would", "may")
-_UNDOING = frozenset(word for word, role in ROLES.items() if role in _UNDOING_ROLES)
-# Up to five words, as far as the end of the clause.
-_near = re.compile(r"[^\w.\n]{0,8}+(?:\w{1,20}+[^\w.,\n]{0,8}+){0,5}+(?:[.,\n]\W{0,3}$|[.,\n])?").match
-# No rule looks past the first plain word of the next clause.
-_needed = re.compile(pattern("!break* break !word* word")).match
+from labelparse.lexicon import LISTS, with_role
+
+BEFORE, SENTENCE, AFTER = 300, 150, 40
+"""How many characters are looked at before a mention, how many of those word by word, and how many after it."""
+EVERY, UNNAMED, RUN_ON = -3, -4, -5
+"""In place of a label's index: all the labels, joined; words that name none; and what a model ran on with."""
+
+_leads = Automaton([rule.before for rule in RULES], backwards=True).fits
+_sequels = Automaton([rule.after for rule in RULES]).fits
+_START, _FAR, _STOP, _CLOSE, _MARKED = (CODE[name] for name in ("start", "far", "stop", "close", "marked"))
+_quotations = re.compile(
+    r"""["'](?<![^\W_].)(?<![\u0300-\u036f].)(?=[^\W_])(?![\w-]++["'](?!\w))(?:[^"'\n]++|(?<=\w)'(?=\w))++(["']|\Z)"""
+).split
+# The signs that end a sentence, which are all that the rules need, unless a pronoun goes on: "B. It is correct."
+_closes = re.compile(
+    rf"[^\w\s.|]{{0,4}}+(?:\.[^\w\s]{{0,3}}+\s|\n)(?=\W{{0,9}}+(?!(?:{'|'.join(with_role('it', 'that'))}) )\w)"
+).match
+_aside = re.compile(r"\([^()\n]{3,}+\)(?!\n)")
+_EVERYDAY = frozenset(LISTS["everyday"])
+_word_next = re.compile(r"(?: +[\"'*]*|[-'])\w").match
+_stressed = re.compile(r"(?<=[a-z] )[A-Z]|(?<= a )no ").match  # "I say No here", "a no from me"
+_name_next = re.compile(rf" [A-Z][a-z]|-(?!{'|'.join(LISTS['compounds'])})[a-z]|'s\b").match
+_title_before = re.compile(r"\w [A-Z][a-z]+ $").search
+_lettered = re.compile(r"(?<![\w(])(?<!\w )\(?[A-H][).] $|\(?[A-H]\) $").search
+CUES = ("cue", "boxed", "opening", "alone")
+_LIST_RULES = ("opening", "cue", "alone", "heading", "predicate", "concluded", "boxed")
 
 
-def weigh(low: str, start: int, end: int, opened: str = "", closed: str = "") -> tuple[str, int]:
-    """The rule that fits a mention, and its strength. `opened` and `closed` are roles that its own form adds."""
-    before = roles_before(low[start - BEFORE : start], False) if start > BEFORE else roles_before(low[:start], True)
-    return first_rule(opened + before, closed + roles_after(low[end : end + AFTER], end + AFTER >= len(low)))
+class Evidence:
+    """A mention, how strongly the reply commits to it, the rule that says so, and a bit for each fact of its place."""
 
+    __slots__ = ("end", "facts", "label", "rule", "start", "strength")
 
-def weigh_near(low: str, start: int, end: int, closed: str) -> tuple[str, int]:
-    """The same from the nearest words alone, unless a word further off could undo what they say."""
-    words = low[start - 60 if start > 60 else 0 : start].replace("\n", "\n ").split(" ")
-    if not _UNDOING.isdisjoint(words) or not (after := _near(low, end)):
-        return weigh(low, start, end, "", closed)
-    before = (_FAR if start > 60 or len(words) > 4 else _START) + word_roles(words[-4:])
-    if _QUOTE in before:
-        before = _unquoted(before)
-    return first_rule(before[::-1], closed + roles_after(after[0], after.end() == len(low)))
-
-
-def _unquoted(before: str) -> str:
-    """A quotation that is over counts as one word, whatever it holds."""
-    return _QUOTATION.sub(lambda quoted: _FAR if quoted[0][0] == _FAR else _WORD, before)
-
-
-@lru_cache(maxsize=1 << 14)
-def first_rule(before: str, after: str) -> tuple[str, int]:
-    """The name and strength of the first rule that fits the roles on each side of a mention."""
-    fit = _first_fit(f"{before}|{after}")
-    assert fit is not None  # the last rule fits anything
-    return RULES[(fit.lastindex or 0) - 1][:2]
+    def __init__(self, start: int, end: int, label: int, strength: int, rule: str, facts: int = 0) -> None:
+        self.start = start
+        self.end = end
+        self.label = label
+        self.strength = strength
+        self.rule = rule
+        self.facts = facts
 
 
 @lru_cache(maxsize=1 << 12)
-def roles_before(piece: str, starts_reply: bool) -> str:
-    """The roles that lead up to a mention, nearest first, as far back as a rule may look."""
-    lead = _START if starts_reply else _FAR
+def _fit_lead(piece: str, own: bytes) -> int:
+    """A bit for each rule that fits the sentence up to a mention. `own` is a role that the mention's own form adds."""
+    piece, edge = (piece, _START) if len(piece) < BEFORE else (piece[piece.find(" ") + 1 :], _FAR)
     if (line := piece.rfind("\n", 0, -40)) > 0:
-        lead, piece = _FAR, piece[line:]
-    if '"' in piece or " '" in piece or "' " in piece:
-        before = _unquoted(lead + roles(piece))
-        return before[0 if _OPEN in before else max(before.rfind(_STOP, 0, -4), 0) :][::-1]
-    if (sentence := max(piece.rfind(". ", 0, -6), piece.rfind(".\n", 0, -6), piece.rfind("! ", 0, -6))) > 0:
-        lead, piece = _STOP, piece[sentence + 1 :]
-    return (lead + roles(piece))[::-1]
+        piece, edge = piece[line:], _FAR
+    if ('"' in piece or "'" in piece) and len(parts := _quotations(piece)) > 1:
+        # A quotation that is over counts as one word, whatever it holds.
+        piece, own = (" x ".join(parts[::2]), own) if parts[-2] else ("", CODE["quoted"])
+    if ")" in piece:
+        piece = _aside.sub("", piece)
+    if "." in piece and (stop := max(piece.rfind(". ", 0, -6), piece.rfind(".\n", 0, -6))) > 0:
+        piece, edge = piece[stop + 1 :], _STOP
+    if len(piece) > SENTENCE:
+        piece, edge = piece[piece.find(" ", -SENTENCE) + 1 :][-SENTENCE:], _FAR
+    return _leads((edge + roles(piece) + own)[::-1])
 
 
 @lru_cache(maxsize=1 << 12)
-def roles_after(piece: str, ends_reply: bool) -> str:
-    """The roles that go on from a mention, as far as a rule may look."""
-    after = roles(piece) + _FINISH * ends_reply
-    return needed[0] if (needed := _needed(after)) else after
+def _fit_sequel(piece: str) -> int:
+    return _sequels(chain.from_iterable(map(chunk_roles, chunks(piece))))
+
+
+def fit_after(low: str, end: int, own: str = "") -> int:
+    """A bit for each rule that fits what goes on from a place."""
+    if closed := _closes(low, end):
+        return _fit_sequel(own + closed[0])
+    return _fit_sequel(own + low[end : end + AFTER] if len(low) - end > AFTER else f"{own}{low[end:]} \0")
+
+
+def is_everyday(text: str, low: str, start: int, end: int) -> bool:
+    """Whether the next word shows a mention to be an everyday word: "no doubt", "A cat"."""
+    if low[start:end] not in _EVERYDAY or not _word_next(low, end):
+        return False
+    if text[start:end] != "I" and _stressed(text, start):
+        return False
+    fits = fit_after(low, end)
+    return not (
+        fits & AS_LABEL or (fits & BEFORE_CLAUSE and low[start:end] == "no" and not low[:start].strip())
+    )  # "No it is not"
+
+
+def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
+    """The evidence for a mention, or for several that are joined."""
+    start, end, label = mention
+    own = b""
+    if label < EVERY:
+        if label == RUN_ON:
+            return Evidence(start, end, OUTSIDE, NOTHING, "run-on")
+        fits = fit_after(low, end)
+    elif not labels.shared.keys:
+        said, fits = text[start:end], fit_after(low, end)
+        if (_name_next(text, end) and not fits & (AS_LABEL | BEFORE_NOUN)) or (
+            end - start < 6 and is_everyday(text, low, start, end)
+        ):
+            return Evidence(start, end, label, NOTHING, "everyday")  # "World Cup", "world-class"
+        if text[start - 2 : start] in (") ", ". ") and (letter := _lettered(text, max(start - 5, 0), start)):
+            start, own = letter.start(), _MARKED  # "B) False"
+        elif (
+            " " in said
+            or "_" in said
+            or not (said.islower() or end - start < 3 or _title_before(text, max(start - 24, 0), start))
+        ):
+            own = _MARKED  # a capital or several words set a label off
+    elif end - start > 2 and not text[start:end].isdigit():
+        # An option's text ends its mention as a bracket would.
+        own, fits = _MARKED, fit_after(low, end, "" if label < 0 or text[start + 1].isalnum() else ") ")
+    else:
+        fits = fit_after(low, end)
+    fits &= _fit_lead(low[start - BEFORE : start] if start > BEFORE else low[:start], own)
+    rule, strength, _, _, _ = RULES[(fits & -fits).bit_length() - 1]
+    if label >= 0 and rule != "partial":
+        return Evidence(start, end, label, strength, rule, fits)
+    found = Evidence(start, end, OUTSIDE, strength, rule, fits)
+    if label not in (SHARED, EVERY):
+        if label == OUTSIDE and labels.shared.keys and rule not in CUES:
+            found.strength = NOTHING
+        return found
+    if label == EVERY and found.strength:
+        # All the labels in the middle of a sentence are the instruction, said again.
+        is_all = found.rule in _LIST_RULES or len(low) - (end - start) < 16
+        found.rule, found.strength = "listed" if is_all else "echoed", HINTED
+    elif found.strength == DESCRIBED:
+        found.strength = HINTED
+    found.label, found.facts = SHARED, found.facts & ~ITEM
+    return found

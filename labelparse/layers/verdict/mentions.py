@@ -2,48 +2,53 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import islice
-from string import ascii_letters
+from itertools import islice, pairwise
 
 from labelparse.index import MOST, OUTSIDE, SHARED, Mention, longest
 from labelparse.labels import LabelSet, Names
+from labelparse.layers.verdict.automaton import whole
+from labelparse.layers.verdict.evidence import EVERY, RUN_ON, Evidence, is_everyday
 from labelparse.layers.verdict.regions import finished
-from labelparse.layers.verdict.roles import CODE, pattern, roles
-from labelparse.lexicon import LISTS
-from labelparse.spellings import literal, words
-from labelparse.text import fold, has_unspaced, spaced
+from labelparse.layers.verdict.roles import CODE, codes, roles
+from labelparse.lexicon import with_role
+from labelparse.spellings import words
+from labelparse.text import fold
 
-_OTHER_CASE = str.maketrans(ascii_letters, ascii_letters.swapcase())
-_folded = lru_cache(maxsize=64)(fold)
-_EVERYDAY = frozenset(LISTS["everyday"])
 _BEFORE_KEY = (*'[*\n"{:', " (", "\n(", ": ", "- ", ", ")
-_leads_to_key = re.compile(pattern("be|option|answer|or|and|pick / pick prep|as", backwards=True)).match
+_LEADS_TO_KEY = codes("be|option|answer|or|and|pick|prep|as")
 _ALNUM = r"[0-9A-Za-z\u00c0-\u052f]"
-_AFTER_KEY = re.compile(r"""[)\]}*$"']{0,6}[.:,]?(?:[(\[)\]}*$"' ~\\]|- ){0,8}""")
-_is_gap = _AFTER_KEY.fullmatch
-_WORD_NEXT = re.compile(r"(?: +[\"'*]*|[-'])\w").match
-_NAME_NEXT = re.compile(rf" [A-Z][a-z]|-(?!{'|'.join(LISTS['compounds'])})[a-z]|'s\b").match
+_GAP = r"""[)\]}*$"']{0,6}+[.:,]?+(?:[(\[)\]}*$"' ~]|\\ |- ){0,8}+"""
+"""What may come between a key and its text."""
+_AROUND = "([*$\"' \n.。"
+_runs = re.compile(r"[^\W_]+").findall
+_unit = re.compile(r"(?<=\d)(?:%|\**(?: [a-z][a-z/]*+){1,2})(?=\**\.?(?:\n|$)|\**\. )").match
+_gap = re.compile(_GAP).match
+_text_next = re.compile(rf"(?!\W{{0,6}},){_GAP}(?<=\W)(?=\S)").match
 _is_bullet = re.compile(r"(?<![\w:] \d)[.)] \d+$", re.MULTILINE).match
-_lettered = re.compile(r"(?<![\w(])\(?[A-H][).] $").search
-_SUSPECT_NEXT = re.compile(r" [A-Z]|[-')]").match
+_joins = whole("wrap|noun* comma? and|slash|comma|prep|bar soft{0,6}", "wrap|noun|stop* comma? or soft|may|be|it{0,6}")
+_is_field = whole("line+ answer|topic colon")
+_only_comma = whole("wrap|stop* comma soft*")
+_AND_OR = "|".join(with_role("or", "and"))
+_run_goes_on = re.compile(rf"\W{{0,8}}(?:\n|$)|\W{{0,3}}(?:,|{_AND_OR})").match
 _in_formula = re.compile(r"[)}]? ?[-+*/^=\\] ?[\w(\\]|[(_^]|\](?=[\^_])").match
-_used_as_label = re.compile(
-    pattern("be|because|or|and|as|but|isnt|noun|edge|filler / hedge not / pick best|edge|the|hedge / shall be")
-).match
-_is_noun = re.compile(pattern("noun")).match
-_opens_clause = re.compile(pattern("it|me|the|not")).match
+_bracketed = re.compile(r"\((?<!\w.)([A-Za-z])\)").finditer
+_recased = re.compile(rf"\b([A-Za-z])(?=[).:])(?=({_GAP}))")
+_goes_on = re.compile(r"[}$)]*,? ?[\w+*/^-]").match
+_one_word = re.compile(r"[A-Z][a-z]{3,}(?=\W{0,9}(?:\n|$)|\**\. )").match
 
 
 @cache
 def _key_pattern(letters: str, top: int) -> re.Pattern[str]:
     """A key that is no part of a word, a formula or a longer number. A number may give its scale: "4 out of 5"."""
     if not letters:
-        number = r"([0-9](?<![^\W_].)(?<![.^/].)(?<!\d,.)(?<![^\W_]_.)(?<!\W-.)(?<!^-.)[0-9]*+)(?:\.0\b)?"
-        return re.compile(rf"{number}(?: ?(?:/|out of) ?{top}\b)?(?![A-Za-z%]|[.,/]\d)")
+        number = rf"([0-9](?<!{_ALNUM}.)(?<![.^/].)(?<!\d,.)(?<![^\W_]_.)(?<!\W-.)(?<!^-.)[0-9]*+)(?:\.0\b)?"
+        return re.compile(rf"{number}(?: ?(?:/|out of) ?{top}\b)?(?![A-Za-z%]|[.,/]\d)(?=({_GAP}))")
+    # The checks on what comes before stand after the letter, so that `re` can skip ahead to one.
     before = rf"(?<!{_ALNUM}.)(?<!{_ALNUM}['_.].)(?<![\\°].)(?<!(?:vec|hat|rac)\{{.)(?<![}}_^]\{{.)"
-    return re.compile(rf"([{letters}])(?!{_ALNUM}|[_^][\w{{\\](?<!__)|['.-][A-Za-z]|\(\w| ?[=+^]){before}")
+    after = rf"{_ALNUM}|\}}?[_^][\w{{\\](?<!__)|['.-][A-Za-z]|\(\w| ?[=+^]"
+    answers = r": (?<=A: )\(?[A-Z]\b(?! [a-z])"  # the "A:" that follows a "Q:"
+    return re.compile(rf"([{letters}])(?!{after}|{answers}){before}(?=({_GAP}))")
 
 
 @lru_cache(maxsize=256)
@@ -52,46 +57,21 @@ def keys_of(names: Names) -> tuple[re.Pattern[str], dict[str, int]]:
     if names.scale:
         return _key_pattern("", max(map(int, keys))), keys
     letters = "".join(keys)
-    if usual := next((first for first in ("ABCDEFGH", "abcdefgh") if first.startswith(letters)), None):
+    if usual := next((first for first in ("ABCDEFGHIJ", "abcdefghij") if first.startswith(letters)), None):
         # A model may choose the next option, which is not there.
-        return _key_pattern(usual, 0), dict.fromkeys(usual[len(keys) :][:2], OUTSIDE) | keys
+        return _key_pattern(usual, 0), dict.fromkeys(usual[len(keys) : 8][:2], OUTSIDE) | keys
     return _key_pattern("A-Z" if letters.isupper() else letters, 0), keys
 
 
-def _everyday(low: str, start: int, end: int) -> bool:
-    """Whether the next word shows a mention to be an everyday word: "no doubt", "A cat"."""
-    if low[start:end] in _EVERYDAY and _WORD_NEXT(low, end):
-        after = roles(low[end : end + 16])
-        opens = low[start:end] == "no" and not low[:start].strip() and _opens_clause(after)  # "No it is not"
-        return not (opens or _used_as_label(after)) or _is_noun(after) is not None
-    return False
-
-
-def _of_classes(text: str, low: str, labels: LabelSet) -> list[Mention]:
+def _of_classes(text: str, low: str, labels: LabelSet, since: int) -> list[Mention]:
     index = labels.shared.index
-    found, qualifiers = index.mentions(low), index.qualifiers
-    mentions: list[Mention] = []
-    for at, mention in enumerate(found, 1):
-        start, end, label = mention
-        letter = text[start - 2 : start] in (") ", ". ") and _lettered(text, max(start - 5, 0), start)
-        if letter and not (mentions and mentions[-1][1] > letter.start()):
-            mention = letter.start(), end, label  # "B) False"
-        elif mentions and mentions[-1][1:] == (start - 1, label):
-            mention = mentions.pop()[0], end, label  # "no no no"
-        if end - start > 5 and not qualifiers and not _SUSPECT_NEXT(text, end):
-            mentions.append(mention)
-            continue
-        if end - start == 1 and label >= 0 and text[start].swapcase() == labels.names[label] != text[start]:
-            continue  # the "a" of "a tie"
-        in_name = _NAME_NEXT(text, end) and not _used_as_label(roles(low[end : end + 16]))
-        alone = mention[0] == start and (at == len(found) or found[at][0] != end + 1)
-        if alone and (in_name or _everyday(low, start, end)):
-            continue  # "World Cup", "world-class", unless a label follows
-        if label in qualifiers and (longer := index.qualified(low, start)) < start:
-            mention = longer, end, OUTSIDE  # "strognly positive", which is for the fuzzy layer
-        closes = text[end : end + 1] == ")" and "(" in text[start:end]  # "Output (a)"
-        mentions.append((mention[0], end + closes, mention[2]))
-    return mentions
+    found = index.mentions(low, since)
+    if labels.shared.letters:  # not the "a" of "a tie"
+        found = [m for m in found if m[1] - m[0] > 1 or text[m[0]].swapcase() not in labels.shared.letters]
+    if index.qualifiers:  # "strognly positive" is for the fuzzy layer
+        longer = [index.qualified(low, m[0]) if m[2] in index.qualifiers else m[0] for m in found]
+        found = [m if start == m[0] else (start, m[1], OUTSIDE) for start, m in zip(longer, found, strict=True)]
+    return found
 
 
 def _outermost(key: re.Pattern[str], text: str, since: int) -> list[re.Match[str]]:
@@ -103,33 +83,34 @@ def _outermost(key: re.Pattern[str], text: str, since: int) -> list[re.Match[str
     return [*head, *(tail if len(tail) == MOST // 2 else deque(key.finditer(text, head[-1].end()), MOST // 2))]
 
 
-def _is_set_off(low: str, start: int) -> bool:
-    """Whether a sign or a word introduces a letter as a key."""
-    if low.endswith(_BEFORE_KEY, 0, start):
-        return True
-    lead = low[start - 16 : start]
-    return lead.rstrip()[-1:].isalpha() and _leads_to_key(roles(lead)[::-1]) is not None
+def _is_variable(low: str, start: int) -> bool:
+    """Whether a letter or number stands in the middle of long working, with no sign or word to introduce it."""
+    if not 200 < start < len(low) - 200 or len(low) <= 600 or low.endswith(_BEFORE_KEY, 0, start):
+        return False
+    word = low[start - 16 : start].rstrip().rpartition(" ")[2]
+    return not word.isalpha() or roles(word)[-1] not in _LEADS_TO_KEY
 
 
-def _of_keys(text: str, low: str, labels: LabelSet, since: int = 0) -> list[Mention]:
+def _text_end(low: str, place: int, option: str) -> int:
+    """Where an option's text ends, if it starts at a place, and otherwise 0."""
+    own = fold(option).lower().strip(_AROUND)
+    end = place + len(own)
+    return end if own and low.startswith(own, place) and not low[end : end + 1].isalnum() else 0
+
+
+def _of_keys(text: str, low: str, labels: LabelSet, since: int) -> list[Mention]:
     key, keys = keys_of(labels.shared)
-    texts = labels.texts
-    mentions, taken, middle_end = [], 0, len(text) - 200 if len(text) > 600 else 0
-    for found in key.finditer(text, since) if len(text) < 4000 else _outermost(key, text, since):
+    texts, scale = labels.texts, labels.shared.scale
+    mentions: list[Mention] = []
+    taken = 0
+    for found in key.finditer(text, since) if len(text) - since < 4000 else _outermost(key, text, since):
         start, end = found.span()
-        index = keys.get(found[1], OUTSIDE if labels.shared.scale else None)
-        if index is None or start < taken:
+        index = keys.get(found[1], OUTSIDE if scale else None)
+        if index is None or start < taken or (start > 200 and _is_variable(low, start)):
             continue
-        if 200 < start < middle_end and not _is_set_off(low, start):
-            continue  # a variable in the middle of long working
-        if texts and index >= 0 and (own := texts[index].strip().rstrip(".。")):
-            own = (own if own.isascii() else _folded(own)).lower()
-            place = low.find(own, end + 1, end + 16 + len(own))
-            stop = place + len(own)
-            if place > 0 and _is_gap(text, end, place) and not low[stop : stop + 1].isalnum():
-                mentions.append((start, taken := stop, index))
-                continue
-        if not (_everyday(low, start, end) if low[start] in "ai" else labels.shared.scale and _is_bullet(low, end)):
+        if texts and index >= 0 and (taken := _text_end(low, found.end(2), texts[index])):
+            mentions.append((start, taken, index))
+        elif not (is_everyday(text, low, start, end) if low[start] in "ai" else scale and _is_bullet(low, end)):
             mentions.append((start, end, index))
     return mentions
 
@@ -138,67 +119,106 @@ def of_names(text: str, low: str, labels: LabelSet, since: int = 0) -> list[Ment
     """The mentions of class names, or of keys. A key's mention takes in the option's text where that follows it."""
     if labels.shared.keys:
         return _of_keys(text, low, labels, since)
-    if since > 0:
-        return [
-            (start + since, end + since, index) for start, end, index in of_names(text[since:], low[since:], labels)
-        ]
-    if labels.shared.scale:
-        return longest(_of_keys(text, low, labels) + _of_classes(text, low, labels))
-    return _of_classes(text, low, labels)
+    found = _of_classes(text, low, labels, since)
+    return longest(found + _of_keys(text, low, labels, since)) if labels.shared.scale else found
 
 
-def _may_occur(options: Iterable[str], low: str) -> bool:
-    """Whether the first words of any option occur. This spares most replies the indexing of their options."""
-    plain = f" {' '.join(spaced(low).split())} "
+@lru_cache(maxsize=1 << 12)
+def _joint(gap: str) -> str:
+    """How the words between two mentions join them, if they do: as "or" does, or by a bare "comma"."""
+    between = roles(gap) or CODE["slash"]
+    # Of the prepositions, only the one in "neutral to negative".
+    if not _joins(between) or (CODE["prep"] in between and "to" not in re.split("[ -]", gap)):
+        return ""
+    return "comma" if _only_comma(between) else "or"
+
+
+def joined(low: str, mentions: list[Mention], labels: LabelSet) -> list[Mention]:
+    """The mentions, with each run that is joined ("A or B") as one, whose label is SHARED or EVERY."""
+    runs = mentions[:1]
+    members: set[int] = set()
+    for left, right in pairwise(mentions):
+        joins = False
+        if right[0] - left[1] < 32:
+            gap = low[left[1] : right[0]]
+            if left[2] == right[2]:
+                joins = gap == " "  # "no no no"
+            elif "\n" in gap:
+                if len(runs) == 1 and _is_field(roles(gap)) and not low[: left[0]].strip():
+                    return [left, (right[0], len(low), RUN_ON)]  # a bare label, and at once another example's field
+                # A heading that is given again at once offers both.
+                joins = gap[0] == "\n" and ":" in gap and low.endswith(gap.lstrip(), 0, left[0])
+            elif joint := _joint(gap):  # but not "It is B, A is too small"
+                joins = joint == "or" or runs[-1] is not left or _run_goes_on(low, right[1]) is not None
+        if joins:
+            members = {left[2], right[2]} if runs[-1] is left else members | {right[2]}
+            is_all = len(members) - (OUTSIDE in members) >= len(labels.names)
+            runs[-1] = runs[-1][0], right[1], right[2] if len(members) == 1 else EVERY if is_all else SHARED
+        else:
+            runs.append(right)
+    return runs
+
+
+def _may_occur(options: tuple[str, ...], low: str) -> bool:
+    """Whether any option's middle and last word both occur. This spares most replies the indexing of their options."""
     for option in options:
-        opening = fold(option[:32]).lower()
-        first = spaced(opening).split()[: -1 if len(option) > 32 else None]
-        if not first or not (opening.isascii() or not has_unspaced(opening)):
-            found = literal(opening)[:4] in low
-        else:  # the last word may be inflected, but a number is whole
-            first[-1] = f"{first[-1]} " if first[-1].isdigit() and len(option) <= 32 else first[-1][:4]
-            found = f" {' '.join(first)}" in plain
-        if found:
+        said = _runs(option.lower())
+        if not (said and option.isascii() and "\\" not in option) or (
+            said[len(said) // 2][:3] in low and said[-1][:3] in low
+        ):
             return True
     return False
 
 
-def of_texts(text: str, low: str, labels: LabelSet, keys: list[Mention]) -> list[Mention]:
+def of_texts(text: str, low: str, labels: LabelSet, keys: list[Evidence]) -> list[Mention]:
     """The mentions of options' texts and keys' aliases, with a key in the other case where one leads to its text."""
-    # In a long reply, only the opening and the end can give an answer by its text alone.
-    near = low if len(low) < 600 else low[:250] + low[-240:] * finished(low)
-    if not labels.shared.aliases and not _may_occur(labels.texts or (), near):
-        return []
-    recased = []
-    if labels.shared.keys and len(text) < 400:
-        recased = [m for m in _of_keys(text.translate(_OTHER_CASE), low, labels) if m[1] - m[0] > 2]
-    ends = {gap.end() for _, end, _ in keys if (gap := _AFTER_KEY.match(low, end)) and gap.end() > end}
-    return recased + [
-        (start, end, index)
-        for start, end, index in labels.text_index.mentions(low)
-        if start not in ends and not _everyday(low, start, end) and not _in_formula(low, end)
-    ]
+    # A long reply that is cut off can give an answer by its text alone only at its opening.
+    if not finished(low):
+        near = low[:250]
+    else:
+        near = low if len(low) < 1000 else low[:300].ljust(len(low) - 500, "x") + low[-500:]
+    found = labels.text_index.mentions(near) if labels.shared.aliases or _may_occur(labels.texts or (), near) else []
+    if len(text) < 400 and "(" in text:  # "(b)" for B
+        keys_in = (
+            (key.span(1), labels.shared.lowered.get(key[1].lower()))
+            for key in _bracketed(text)
+            if key[1] not in labels.names
+        )
+        found = longest(found + [(*span, index) for span, index in keys_in if index is not None])
+    if not found:
+        return found
+    taken = [(key.start, gap.end() + (gap.end() > key.end)) for key in keys if (gap := _gap(low, key.end))]
+    mentions = []
+    for start, end, index in found:
+        if any(first <= start < last and (first < start or end <= last) for first, last in taken):
+            continue
+        key = _recased.search(low, max(start - 6, 0), start + 1)
+        if key and key.end(2) == start and labels.shared.lowered.get(key[1]) == index:
+            mentions.append((key.start(), end, index))
+        elif not (
+            is_everyday(text, low, start, end)
+            or _in_formula(low, end)
+            or (low[start].isdigit() and _is_variable(low, start))
+        ):
+            mentions.append((start, unit.end() if (unit := _unit(low, end)) else end, index))
+    return mentions
 
 
-_TEXT_NEXT = re.compile(r"""[)\]}*$"']{0,6}+[.:]?+(?:[(\[)\]}*"' ~]|\\ |-(?= )){0,8}+(?<=\W)(?=[^\s,])""").match
-_ONE_WORD = re.compile(r"[A-Z][a-z]{3,}(?=\W{0,9}(?:\n|$)|\**\. )").match
-
-
-def against_text(text: str, low: str, labels: LabelSet, end: int, index: int) -> int:
+def against_text(text: str, low: str, texts: tuple[str, ...], end: int, index: int) -> int:
     """A key's index, or SHARED if another option's text follows it, or OUTSIDE if a word that is no option does."""
-    gap = _TEXT_NEXT(text, end)
-    if not gap or not labels.texts:
+    if not (gap := _text_next(text, end)):
         return index
-    line = low[gap.end() : gap.end() + 400].partition("\n")[0]
-    opening = line.lstrip("$")[:5].rstrip(".")
-    alike = [other for other in labels.texts if opening.startswith(other.lstrip("$ ")[:5].lower())]
-    rivals = set(alike if opening.isascii() else labels.texts) - {labels.texts[index]}
-    if rivals and _may_occur(rivals, line):
-        found = labels.text_index.mentions(line)
-        if found and not line[: found[0][0]].strip("$\\ ") and not re.match(r"[}$)]* ?[\w+*/^-]", line[found[0][1] :]):
-            other = found[0][2]
-            return SHARED if other >= 0 and labels.texts[other] != labels.texts[index] else index
-    word = _ONE_WORD(text, gap.end())
-    if word and roles(word[0].lower()) == CODE["word"] and opening[:4] not in words(labels.texts[index]):
-        return OUTSIDE if labels.texts[index].isascii() else index  # or it may be a translation
+    place = gap.end()
+    opening = low[place]
+    for other in texts:
+        if (
+            opening in other.lower()
+            and other != texts[index]
+            and (stop := _text_end(low, place, other))
+            and not _goes_on(low, stop)
+        ):
+            return SHARED
+    word = _one_word(text, place)
+    if word and roles(word[0].lower()) == CODE["word"] and low[place : place + 4] not in words(texts[index]):
+        return OUTSIDE if texts[index].isascii() else index  # or it may be a translation
     return index

@@ -1,238 +1,236 @@
 """The rules of evidence, written in the roles and kinds of `roles.py` and the lexicon."""
 
 import re
+from collections.abc import Iterable
+from itertools import product
 from typing import NamedTuple
 
 NOTHING, HINTED, DESCRIBED, SAID, STRESSED, LEADING, CONCLUDED, OPENING, STATED = range(9)
 """How strongly a reply commits to a mention. LEADING comes from a mention's place, never from a rule."""
 
-
-class Evidence(NamedTuple):
-    """A mention, how strongly the reply commits to it, and the rule that says so."""
-
-    start: int
-    end: int
-    label: int
-    strength: int
-    rule: str
-
-
 _ENDS = "wrap* pause|whether|menu|hedge|best|not|doubt|me|it"
 _PHRASES = {
-    "ENDS": _ENDS,
-    "KIND": f"( {_ENDS} / wrap* dash? noun )",  # or what kind of thing it is: "a sports article"
-    "STOPS": "wrap* noun? wrap* edge|bar",
-    "THEN": "be|colon|equals|soft|line|shall|dash|so|comma|filler|as*",
-    "IS": "wrap|noun* shall|may|hedge|so* be+",
-    "SAYS": "be|show soft|so|out|it|prep|show|pick|as|colon|line*",
-    "PICKS": "pick ( / plain|stop{0,14} as / plain{0,6} answer prep? / hedge|best* it|the? noun? prep? )"
-    " soft|colon|line*",
+    "ENDS": [_ENDS],
+    "KIND": [_ENDS, "wrap* dash? noun"],  # or what kind of thing it is: "a sports article"
+    "THEN": ["be|colon|equals|soft|line|shall|dash|so|comma|filler|as*"],
+    "IS": ["shut|noun* shall|may|hedge|so* be+"],
+    "SAYS": ["be|show soft|so|out|it|prep|show|pick|as|colon|line*"],
+    "PICKS": [
+        f"pick {what} soft|colon|line*"
+        for what in (
+            "plain* as",
+            "plain{0,6} answer prep?",
+            "hedge|best* it|the? noun? prep?",
+            "it|the word word|noun? prep",
+        )
+    ],
 }
 
 # A rule has a name, a strength and a line for each way to put it, in which @ is the mention. It fits where one of its
-# ways leads up to the mention and one goes on from it. The first rule that fits decides.
+# ways leads up to the mention and one goes on from it. The first rule that fits decides. A reading gives the name as
+# far as its dot. tests/cases/rules.toml has an example of each rule, and a near miss.
 _TABLE = """
-# The mention is not the model's own claim.
-quoted     NOTHING   open !quote|line|open|marked !quote|line|open* @
-affirmed   STRESSED  edge bullet|bar* @
-                     @ wrap* ask|colon|dash wrap* best break
-                     @ !line* bar best+ bar
-affirmed   STRESSED  line right wrap* @ wrap* stop|dash|close
-asked      NOTHING   !colon @ plain|or{0,3} ask
-supposed   NOTHING   if|whether !clause* @
-supposed   NOTHING   @ wrap* doubt? if
-                     @ wrap* be word if
-                     @ IS soft|best|answer+ doubt? if
-cue        STATED    best menu link THEN @ wrap* break
-offered    NOTHING   menu !clause|be|pick{0,4} @
-                     menu be|colon+ soft|line|dash* @
-partial    SAID      partly dash|wrap* @
-predicate  SAID      that shall? not|isnt word|pick|show|a|topic|or{1,6} be hedge* @
-                     not doubt soft* @
-                     @ wrap* break
+# The mention is not the model's own claim, unless it is ticked.
+quoted             NOTHING   quoted @
+affirmed.answered  STRESSED  edge bullet|bar* @ wrap* ask|colon|dash wrap* best break
+                             @ wrap* bar best+ bar
+                             @ wrap* bar !line* bar best+ bar
+affirmed.ticked    STRESSED  start|line dash? right wrap* @ wrap* stop|dash|close|line|finish
+asked              NOTHING   !colon @ plain|or{0,3} ask
+supposed.after-if  NOTHING   if|whether !clause* @
+                             line bullet* if !edge|me|comma* colon wrap* @
+supposed.before-if NOTHING   @ shut* doubt? if
+                             @ IS soft|best|answer+ doubt? if
+cue.of-menu        STATED    best menu link THEN @ wrap* break
+offered            NOTHING   menu !clause|be|pick{0,4} @
+                             menu be|colon+ soft|line|dash* @
+partial            SAID      partly dash|wrap* @
+predicate.despite  SAID      that shall? not|isnt word|pick|show|a|topic|or{1,6} be hedge* @ wrap* break
+                             not doubt soft* @
 
-# It is ruled out, or given up.
-rejected   NOTHING   not|isnt soft|dash|shall|prep* be* it? soft* @
-                     wrong noun* link? hedge|a|the|stress|option* @
-                     wrong noun+ link soft* @
-                     word|wrong out hedge|a|the|wrap|option* @
-                     not answer be soft* @
-                     wrong prep pick|word soft|it|that|as* @
-                     not|isnt !clause|be|because|given|that|and|doubt|dash|quote|close|me{1,7} wrap* @
-                     not|isnt soft|shall* be+ pick|show|word as|prep soft* @
-                     not it prep be soft* @
-                     not|isnt plain|be{0,4} think|pick|show !clause|because|and|quote{0,12} wrap* @
-rejected   NOTHING   @ IS soft* wrong|out
-                     @ IS soft* not soft* best|answer|likely|edge
-                     @ wrap|noun|comma* isnt be? soft* best|answer|pick
-                     @ wrap|noun* shall not be? soft* best|pick
-                     @ wrap* colon|dash|paren|bar wrap|hedge* wrong|not out? wrap* edge|close|comma|because
-dropped    HINTED    though !clause* @
-                     past !edge|but|so|redo|colon* @
-                     aside dash? noun link soft* @
-                     if !edge|me|colon|but|and* be|pick soft|as* @
-                     aside !edge|colon* shall be soft* @
-dropped    HINTED    show soft* @ wrap* comma though past
-dropped    HINTED    says !clause|and|me|because|as* be soft* @
-predicate  SAID      so comma? it be hedge* @ that
-everyday   NOTHING   it be hedge* @ prep pick|think
-everyday   NOTHING   be hedge* marked? @ close? that
+# It is ruled out, given up, or an everyday word.
+rejected.before    NOTHING   not|isnt soft|dash|shall|prep|be* it? soft* @
+                             not|isnt !clause|be|because|given|that|and|doubt|dash|quote|close|me{1,7} wrap* @
+                             not|isnt plain|be{0,4} think|pick|show !clause|because|and|quote* wrap* @
+                             not answer be soft* @
+                             start|line dash? paren close wrap* @
+                             wrong noun+ link soft* @
+                             wrong prep pick|word soft|it|that|as* @
+                             word|wrong out hedge|a|the|wrap|option* @
+rejected.after     NOTHING   @ IS soft* wrong|out
+                             @ IS soft* not soft* best|answer|likely|edge
+                             @ shut|noun|comma* isnt be? soft* best|answer|pick
+                             @ wrap|noun* shall not be? soft* best|pick
+                             @ wrap* colon|dash|paren|bar wrap|hedge* wrong|not out? wrap* edge|close|comma|because
+dropped            HINTED    though !clause* @
+                             past !edge|but|so|redo|colon* @
+                             aside dash? noun link soft* @
+                             if !edge|me|colon|but|and* be|pick soft|as* @
+dropped.reported   HINTED    says !clause|and|me|because|as* be soft* @
+predicate.so-that  SAID      so comma? it be hedge* @ that
+everyday.to-say    NOTHING   it be hedge* @ prep pick|think
+everyday.that      NOTHING   be hedge* marked? @ close? that
+everyday.step      NOTHING   filler @ colon
 
 # It is given as the answer.
-boxed      STATED    box wrap* @ wrap* close
-cue        STATED    answer wrap|shall|may|hedge|so|comma* link THEN @
-                     answer be a word wrap* @
-                     @ KIND
-                     @ wrap* dash
-cue        STATED    answer prep|as|that|paren|given|pick !edge|colon|but|be|and{0,24} link THEN @ KIND
-cue        STATED    clause|best|the|a|me wrap* answer soft|line|dash|prep* @
-                     @ STOPS
-                     @ wrap* close
-cue        STATED    best|likely noun|word|pick|filler plain|that|pick{0,14} link THEN @ wrap* break
-cue        STATED    edge|bar wrap|so|word|me|the|best{0,4} topic|option|entrant wrap* colon|bar|dash|equals THEN @ ENDS
-cue        STATED    me topic|option|pick link THEN @
-                     the hedge* right be soft* @
-                     line wrap* topic wrap* line+ wrap* @
-                     @ wrap* break
-cue        STATED    answer|topic wrap* paren !close|edge{1,8} close wrap* colon THEN @ wrap* break
-cue        STATED    paren answer|topic close colon|wrap* @ wrap* edge
-supposed   NOTHING   may|would show plain|be|pick|as{0,9} @
-weighed    DESCRIBED may hedge|aside* be? pick|show? it? as|prep? soft* @
-                     aside be? pick|show as|prep soft* @
-                     word would be pick as|prep? soft* @
-concluded  CONCLUDED comma that be|pick prep? the? option wrap* @
-                     out !edge* comma that pick soft* @
-                     be right prep soft* @
-                     @ KIND
-aside      DESCRIBED that shall|hedge|be* PICKS @ KIND
-picked     STATED    start|line wrap|hedge|best* PICKS @
-                     me|subject|so|answer !edge* PICKS @
-                     me shall? word it as soft* @
-                     me shall? answer|think|show word|it|the|thing{0,2} be? soft* @
-                     me shall? pick it|the? thing|topic? be soft* @
-                     answer plain{0,14} as soft* @
-                     @ KIND
-affirmed   STATED    @ IS soft|so|me|prep|be* best|word? answer
-                     @ wrap* as me|the best? answer
-                     @ IS soft|so|prep|be|doubt* best|likely+ noun|pick
-                     @ IS the word pick|option
-affirmed   STATED    be|pick soft* @ wrap* the hedge* best|likely noun|pick
-corrected  STATED    redo comma !edge* link soft|it* @
-                     redo stop|comma|dash|not|soft|colon* @
-                     @ KIND
-concluded  CONCLUDED so|redo|but !edge* @
-                     @ IS soft* best|likely
-                     @ wrap* word|show the|a hedge* best
-rejected   NOTHING   @ IS not
-                     @ wrap|noun* isnt
-                     @ wrap|noun* shall not
+boxed              STATED    box wrap* @ wrap* close
+cue                STATED    answer wrap|shall|may|hedge|so|comma* link THEN @ KIND
+                             answer shall? show prep be THEN @ wrap* dash
+                             answer be a word wrap* @
+                             answer prep|as|that|paren|given|pick !edge|colon|but|be|and* link THEN @
+cue.unlinked       STATED    clause|best|the|a|me wrap* answer soft|line|dash|prep* @ wrap* noun? wrap* edge|bar
+                             start topic mark @
+cue.best           STATED    best|likely noun|word|pick|filler plain|that|pick* link THEN @ wrap* break
+                             the hedge* right be soft* @
+cue.field          STATED    edge|bar wrap|so|word|me|the|best{0,4} field wrap* colon|bar|dash|equals THEN @ ENDS
+cue.heading        STATED    line wrap* topic wrap* line+ wrap* @ wrap* break
+                             paren answer|topic close colon|wrap* @
+                             me topic|option|pick link THEN @
+supposed.might     NOTHING   may|would show plain|be|pick|as{0,9} @
+weighed            DESCRIBED may hedge|aside* be? pick|show? it? as|prep? soft* @
+                             word would be pick as|prep? soft* @
+concluded.which    CONCLUDED comma that be|pick prep? the? option wrap* @ KIND
+aside.which        DESCRIBED !edge that shall|hedge|be* PICKS @ KIND
+picked             STATED    me|subject|so|answer !edge* PICKS @ KIND
+                             start|line wrap|hedge|best* PICKS @
+                             me shall? answer|think|show word|it|the|thing{0,2} be? soft* @
+                             answer plain* as soft* @
+affirmed           STATED    @ IS soft|so|me|prep|be* best|word? answer
+                             @ wrap* as me|the best? answer
+                             @ IS soft|so|prep|be|doubt* best|likely+ noun|pick
+affirmed.made      STATED    be|pick soft* @ wrap* the hedge* best|likely noun|pick
+corrected          STATED    redo comma !edge* link soft|it* @ KIND
+                             redo stop|comma|dash|not|soft|colon* @
+concluded.best     CONCLUDED so|redo|but !edge* @ IS soft* best|likely
+                             @ wrap* word|show the|a hedge* best
+rejected.denied    NOTHING   @ IS not
+                             @ shut|noun* isnt
+                             @ shut|noun* shall not
 
 # It is said in passing: of the input, of one step, or as a reason.
-everyday   NOTHING   be|as the @ prep|that|finish
-quoted     NOTHING   start|line wrap* thing|source wrap* colon !line|colon|dash|marked !line|colon|dash+ @
-aside      DESCRIBED noun|source|word number be|colon hedge|marked* @
-                     aside noun|word|source|partly plain{0,4} be soft* @
-aside      DESCRIBED because !clause|it|topic|thing* be soft* @
-                     there be soft* @
-                     the source be hedge* @
-                     @ KIND
+everyday.purpose   NOTHING   edge prep be it @
+everyday.noun      NOTHING   be|as the @ prep|that|finish
+quoted.input       NOTHING   start|line wrap* thing|source wrap* colon !line|colon|dash|marked !line|colon|dash+ @
+aside.part         DESCRIBED noun|source|word number be|colon hedge|marked* @
+                             aside noun|word|source|partly plain{0,4} be soft* @
+aside.reason       DESCRIBED because !clause|it|topic|thing* be soft* @ KIND
+                             there be soft* @
 
 # It opens the reply, or closes it.
-opening    OPENING   start line|bullet|colon|hedge|likely|stop|option|best* @
-                     @ wrap* break|as|me|it|but|there
-                     @ wrap* hedge not
-opening    OPENING   start wrap* filler|hedge comma|stop|colon+ line|wrap|hedge* @
-                     start wrap* word{1,2} wrap* colon wrap* @
-                     @ wrap* break
-opening    OPENING   start line|wrap|hedge|a* @ wrap* noun word? wrap* edge|comma|dash|paren
-alone      STATED    line|stop|ask wrap|hedge|likely* @ wrap|stop|line* finish
-concluded  CONCLUDED so comma|colon|soft* @
-                     so !edge* subject !edge|because* SAYS @
-                     @ KIND
+opening            OPENING   start line|bullet|colon|hedge|likely|stop|option|best* @ wrap* break|as|me|it|but|there|the
+                             @ wrap* hedge not
+opening.greeted    OPENING   start wrap* filler|hedge comma|stop|colon+ line|wrap|hedge* @ wrap* break
+                             start wrap* word{1,2} wrap* colon wrap* @
+opening.kind       OPENING   start line|wrap|hedge|a* @ wrap* noun word? wrap* edge|comma|dash|paren
+alone              STATED    line|stop|ask wrap|hedge|likely* @ wrap|stop|line* finish
+concluded          CONCLUDED so comma|colon|soft* @ KIND
+                             so !edge* subject !edge|because* SAYS @
+concluded.stressed CONCLUDED so comma? bold+ marked? @ bold
+                             so comma? it be a hedge* marked? @ word edge
 
 # Something is said to be it.
-affirmed   STRESSED  @ IS soft|so* best|likely
-                     @ wrap|noun* pick soft* best|edge
-                     @ wrap* best edge|thing|it
-affirmed   STRESSED  doubt option wrap* @ wrap* show|pick|be|word
-affirmed   STRESSED  @ IS the doubt|hedge
-                     @ wrap* be|word|show the hedge* best
-                     @ wrap|stop* break wrap* it|that thing|option? be? the? best+ answer|pick? wrap* break
-                     @ wrap|stop* break wrap* it|that thing|option? pick wrap* break
-picked     STRESSED  PICKS @ KIND
-leaning    SAID      edge hedge|likely+ wrap* @
-                     edge not !edge{1,9} but soft* @
-                     @ wrap* comma|stop|because
-leaning    SAID      edge given|if !clause{1,12} comma soft* @ wrap* comma|stop|finish
-leaning    SAID      line wrap* @ wrap* comma as
-predicate  STRESSED  topic hedge* would hedge* be soft* @ wrap* edge
-would      DESCRIBED would hedge* be it? soft* @
-predicate  STRESSED  subject !edge|because|that* SAYS @
-                     be it|topic|the+ plain{0,3} @
-                     link show|as|hedge|a|the|line* stress+ @
-                     colon line+ wrap|option* @
-                     but !edge* be soft* @
-                     not|isnt !edge{1,9} but soft* @
-                     @ KIND
-predicate  STRESSED  subject|think|source hedge|so* marked? @
-                     @ the subject|source
-                     @ prep the subject
-owned      STRESSED  me !clause|though|because{0,8} @ wrap* break
-alone      STRESSED  line wrap* @
-                     ask bold+ marked? @
-                     @ wrap|stop* line
-                     @ wrap* stop
-alone      STRESSED  !number|wrap colon|dash|paren wrap* @ wrap|stop|line* finish
-predicate  SAID      link soft|it* @
-                     be be|show|word|pick as soft* @
-                     be show soft* @
-                     word|quote dash wrap* @
-                     @ KIND
-predicate  SAID      !edge paren option wrap* @
-                     so !edge* equals|prep soft* @
-                     @ wrap* break
-predicate  SAID      edge the noun|word hedge* @
-                     thing|it be word @
-                     @ wrap* comma|stop|because
-predicate  SAID      it|thing be a hedge|stress* @ wrap* word wrap* edge|comma
-predicate  SAID      be thing|word|hedge{1,2} prep the? marked @ KIND
-subject    SAID      start wrap|line* @ wrap* be the
-heading    SAID      edge bullet|option|bar|hedge|likely* @
-                     @ wrap* edge|colon|dash|close|bar
-                     @ wrap* comma but|because|not
-described  DESCRIBED show|be|but wrap|hedge|likely|a|prep|so|word|topic|thing{0,4} @ wrap* dash? noun
-implied    DESCRIBED show|be|but wrap|hedge|likely|a|prep|so|word|topic|thing|it{0,3} !word|the @
-                     show|but @
-                     @ ENDS
-described  DESCRIBED !the @
-                     stress @
-                     prep the @
-                     @ wrap* answer|topic
-described  DESCRIBED answer link THEN @
-named      HINTED    option wrap* @
-                     !edge|bullet marked @
-named      HINTED    quote|open|bold|paren marked? @ wrap|pause
-everyday   NOTHING   @
+affirmed.best      STRESSED  @ IS soft|so* best|likely
+                             @ IS the doubt|hedge
+                             @ wrap|noun* pick soft* best|edge
+                             @ wrap* best edge|thing|it|comma|show|pick
+                             @ shut|noun* wins
+                             @ wrap|stop* break wrap* it|that thing|option? be? the? best+ answer|pick? wrap* break
+                             @ wrap|stop* break wrap* it|that thing|option? pick wrap* break
+affirmed.only      STRESSED  doubt option wrap* @ wrap* show|pick|be|word
+picked.loosely     STRESSED  PICKS @ KIND
+leaning            SAID      edge hedge|likely+ wrap* @ wrap* comma|stop|because|colon
+                             ask wrap* @
+                             so !edge* comma soft* @
+                             start so word{1,2} hedge+ @
+leaning.given      SAID      edge given|if !clause+ comma soft* @ wrap* comma|stop|finish
+predicate.would-be STRESSED  topic hedge* would hedge* be soft* @ wrap* edge
+would              DESCRIBED would hedge* be it? soft* @
+predicate          STRESSED  subject !edge|because|that* SAYS @ KIND
+                             be it|topic|the+ plain{0,3} @
+                             link show|as|hedge|a|the|line* stress+ @
+                             colon line+ wrap|option* @
+                             not|isnt !edge{1,9} but soft* @
+predicate.copula   STRESSED  @ shut|noun* copula
+predicate.verb     STRESSED  subject|think|source hedge|so* marked? @ the subject|source
+                             @ prep the subject
+owned              STRESSED  me !clause|though|because{0,8} @ wrap* break
+owned.awarded      STRESSED  me shall? pick !clause|though|because{0,5} prep marked @ prep|the
+                             me topic be prep @
+alone.line         STRESSED  line wrap* @ wrap|stop* line
+alone.last         STRESSED  !number|wrap colon|dash|paren wrap* @ wrap|stop|line* finish
+predicate.linked   SAID      link soft|it* @ KIND
+                             be be|show|word|pick as soft* @
+                             be a? thing|word|hedge{1,2} prep the? marked @
+                             be a hedge|word? thing prep a? wrap* @
+predicate.glossed  SAID      !edge paren option wrap* @ wrap* break
+                             so !edge* equals|prep soft* @
+predicate.unlinked SAID      edge the noun|word hedge* @ wrap* comma|stop|because
+                             thing|it be word @
+compared           SAID      edge|comma|so|but soft* @ IS hedge* more word|likely
+subject            SAID      start wrap|line* @ wrap* be the
+heading            SAID      edge bullet|option|bar|hedge|likely* @ wrap* edge|colon|dash|close|bar
+                             @ wrap* comma but|because|not|as
+described          DESCRIBED show|be|but wrap|hedge|likely|a|prep|so|word|topic|thing{0,4} @ wrap* dash? noun
+implied            DESCRIBED show|be|but wrap|hedge|likely|a|prep|so|word|topic|thing|it{0,3} !word|the @ ENDS
+                             show|but @
+implied.verb       DESCRIBED subject|word be hedge+ @ the
+                             subject be? @
+conveyed           DESCRIBED subject !edge|because|that{0,6} express hedge|a{0,3} @ word|about
+described.topic    DESCRIBED !the @ wrap* answer|topic
+named.first        HINTED    start marked @ word stop
+                             @ be a
+named              HINTED    option wrap* @
+                             !edge|bullet marked @
+named.set-off      HINTED    quote|open|bold|paren marked? @ wrap|pause
+everyday           NOTHING   @
+
+# Facts about a mention's place, which the other steps ask for. Since the last rule fits anything, none decides.
+item               NOTHING   start|line bullet|stop|bar|option|right|wrong{0,6} @
+scored             NOTHING   @ shut* colon|dash|equals|paren shut* number
+before-verb        NOTHING   @ wrap* be|isnt|will
+of-subject         NOTHING   subject !edge* @
+would-be           NOTHING   edge prep|not|if|aside !edge* would hedge* be soft* @
+turned             NOTHING   but|so|redo !edge* @
+as-label           NOTHING   @ be|because|or|and|as|but|isnt|edge|filler
+                             @ hedge not
+                             @ pick best|edge|the|hedge
+                             @ shall be
+before-noun        NOTHING   @ noun
+before-clause      NOTHING   @ it|me|the|not
+plain-cue          NOTHING   answer wrap|shall* link wrap|line|soft* @
+                             topic|option wrap* colon wrap|line* @
+last-word          NOTHING   so|redo|but !edge* @
+                             final answer|topic link|wrap|line* @
+by-answer          NOTHING   answer !finish{0,7} @
 """
 _STRENGTHS = {"NOTHING": NOTHING, "HINTED": HINTED, "DESCRIBED": DESCRIBED, "SAID": SAID}
 _STRENGTHS |= {"STRESSED": STRESSED, "CONCLUDED": CONCLUDED, "OPENING": OPENING, "STATED": STATED}
 
 
 class Rule(NamedTuple):
-    """An entry of the table, with the ways on each side of the mention as `roles.pattern` takes them."""
+    """An entry of the table, with its ways on each side of the mention."""
 
     name: str
     strength: int
-    before: str
-    after: str
+    before: list[str]
+    after: list[str]
+    full_name: str
+
+
+def _spelled_out(ways: Iterable[str]) -> list[str]:
+    choices = ([_PHRASES.get(item, [item]) for item in way.split()] for way in ways if way.strip())
+    return [" ".join(items) for way in choices for items in product(*way)] or [""]
 
 
 def _rule(entry: str) -> Rule:
     name, strength, ways = entry.split(maxsplit=2)
-    spelled_out = re.sub("[A-Z]+", lambda phrase: _PHRASES[phrase[0]], ways)
-    sides = zip(*(way.split("@") for way in spelled_out.splitlines()), strict=True)
-    before, after = (" / ".join(filter(str.strip, side)) for side in sides)
-    return Rule(name, _STRENGTHS[strength], before, after)
+    before, after = zip(*(way.split("@") for way in ways.splitlines()), strict=True)
+    return Rule(name.partition(".")[0], _STRENGTHS[strength], _spelled_out(before), _spelled_out(after), name)
 
 
 RULES = [_rule(entry) for entry in re.findall(r"(?m)^[a-z].*(?:\n .*)*", _TABLE)]
+_BIT = {rule.full_name: 1 << number for number, rule in enumerate(RULES)}
+ITEM, SCORED, BEFORE_VERB, OF_SUBJECT = _BIT["item"], _BIT["scored"], _BIT["before-verb"], _BIT["of-subject"]
+WOULD_BE, TURNED, AS_LABEL, BEFORE_NOUN = _BIT["would-be"], _BIT["turned"], _BIT["as-label"], _BIT["before-noun"]
+BEFORE_CLAUSE, PLAIN_CUE = _BIT["before-clause"], _BIT["plain-cue"]
+LAST_WORD, BY_ANSWER = _BIT["last-word"], _BIT["by-answer"]

@@ -1,137 +1,171 @@
-"""Step 2, for answers that name no label: whatever stands after an answer cue, or alone at the start."""
+"""Steps 2 and 3 for answers that name no label: whatever stands after a cue, or alone at the start or the end."""
 
 import re
-from collections.abc import Iterator
 
-from labelparse.index import OUTSIDE, Mention
+from labelparse.index import OUTSIDE
 from labelparse.labels import LabelSet
-from labelparse.layers.verdict.evidence import weigh
-from labelparse.layers.verdict.glance import reopened
+from labelparse.layers.verdict.automaton import whole
+from labelparse.layers.verdict.evidence import UNNAMED, Evidence, weigh
 from labelparse.layers.verdict.regions import finished
-from labelparse.layers.verdict.roles import CODE, codes, pattern, roles, roles_in_place
-from labelparse.layers.verdict.rules import CONCLUDED, LEADING, NOTHING, SAID, STATED, STRESSED, Evidence
-from labelparse.lexicon import LISTS, ROLES, any_of
+from labelparse.layers.verdict.roles import CODE, roles
+from labelparse.layers.verdict.rules import (
+    BY_ANSWER,
+    CONCLUDED,
+    LAST_WORD,
+    LEADING,
+    NOTHING,
+    PLAIN_CUE,
+    SAID,
+    STATED,
+    STRESSED,
+)
+from labelparse.lexicon import LISTS, ROLES, with_role
+from labelparse.reading import Span
+from labelparse.text import finder, has_unspaced, in_word
 
 _REACH = 160
 """Answers that name no label are looked for within this many characters of a reply's start and end."""
 
 
-def _set(names: str) -> str:
-    """One of some roles, or the spaces that follow a role in its place."""
-    return f"[ {codes(names)}]"
+def _any(*names: str) -> str:
+    """A pattern for the words that have some roles."""
+    return "|".join(word if has_unspaced(word) else rf"{word}(?![^\s:*,])" for word in with_role(*names))
 
 
-_LINE_END = f"(?:{CODE['line']}|$)"
-# The roles that may lead up to an answer, and what follows each: a link, one last sign, or a short line.
-_LEADS = {
-    "answer|topic|pick|best|option": f"[^{codes('edge|link|as|comma')}]{{0,70}}+[{codes('link|as')}]"
-    f"{_set('link|wrap|line|option|hedge')}*+",
-    "box": f"{_set('wrap')}*+",
-    "pick|option|answer": f"{_set('prep|wrap|option')}*+(?=[^ ] ?[{codes('edge|close')}]|[^ ]$)",
-    "line": f"{_set('wrap')}*+(?=[^ ]{_set('wrap|stop')}*+{_LINE_END}|[^{codes('edge|colon')}]{{1,60}}+{_LINE_END})",
-}
-# One set comes first, since only then does `re` skip ahead to it.
-_WAYS = "|".join(f"(?<=[{codes(names)}]){rest}" for names, rest in _LEADS.items())
-_LEAD = re.compile(f"[{codes('|'.join(_LEADS))}](?:{_WAYS})")
-_OPENING = re.compile(f"{_set('wrap|line')}*+").match
-_VALUE = re.compile(rf"(?:[^{codes('edge|comma|because|colon|as|bar')}]|{CODE['comma']}(?={CODE['number']}))*+").match
-_is_answer = re.compile(pattern("a? word|number|thing|isnt|partly|topic plain|dash|be|think|and{0,4}")).fullmatch
-_is_name = re.compile(pattern("word|number word|and|slash|mark|number{0,4}")).fullmatch
-_is_plain_cue = re.compile(
-    pattern("wrap|line|soft* link wrap|shall* answer / wrap|line* colon wrap* topic|option")
-).match
-_is_last_word = re.compile(pattern("so|redo|but !edge* / final answer|topic link|wrap|line*", backwards=True)).match
+_OUTSIDERS = LISTS["outsiders"]
+_DIRECT = ["\\boxed", "[[", "option", *with_role("pick")]
+"""Cues that need no link such as "is" before the answer."""
+_cues = finder([*_OUTSIDERS, *_DIRECT, *with_role("answer", "topic", "option", "right", "final")])
+_link = re.compile(rf"(?:[^.!?。\n,]{{0,70}}?(?:[:|]|[-=]>|(?<![a-z])(?:{_any('be', 'as')})))").match
+_SKIPPED = rf"(?:{_any('adverb', 'option', 'as', 'be')}|[a-z]+ly )(?= ?[^\s.])"
+_BEFORE_VALUE = rf"""[\s:=*_`"'$(\[{{#|]|-?>|(?<=:)-|\\[a-z]+(?={{)|{_SKIPPED}"""
+_WORD = rf"(?!{_any('because', 'as')})(?:[^ .!?。\n,;:|]|[.,](?=\d))++ *+"
+_value = re.compile(rf"(?:{_BEFORE_VALUE})*+((?:{_WORD}){{1,16}}+)(?![:\w])").match
+_preposition = re.compile(rf" (?:{_any('prep')})").match
+_short_lines = re.compile(r"\n(?=[*_#\"'`( ]*+[\w/-]++(?: [\w/-]++){0,3}+[*_\"'`.) ]*+(?:\n|\Z))").finditer
+_is_answer = whole("a? word|number|thing|isnt|partly|topic plain|dash|be|think|and{0,4}")
+_is_name = whole("word|number word|and|slash|mark|number{0,4}")
 _list_goes_on = re.compile(r"\W{0,3}, ?\w{1,2}\W|\. \d+\n").match
 _line_ends = re.compile(r"[\"'.]{0,2} *(?:\n|$)").match
 _ends = re.compile(r"\W{0,9}$").match
+_no_options = finder(LISTS["no-option"])
+_reopeners = finder(LISTS["reopeners"])
 _JUDGING = ("right", "wrong", "not")
-_NO_OPTION = LISTS["no-option"]
-_no_options = re.compile(any_of(_NO_OPTION)).search
 _CUES = ("cue", "boxed", "picked", "opening", "alone")
 
 
-def _may_stand(piece: str) -> bool:
-    return any(map(piece.__contains__, (" is ", ":", "\n", " as ", "\\boxed"))) or not piece.isascii()
+def reopened(low: str, end: int) -> bool:
+    """Whether the reply's last words may hold another answer, though they name no label."""
+    return len(low) - end > 4 and bool(_reopeners(low[end:] if len(low) - end < 100 else low[-100:]))
 
 
-def standing(low: str, after: int = 0) -> Iterator[tuple[int, int]]:
-    """The spans that stand as an answer, last first: after a cue, and at the start."""
-    pieces = [(0, low)] if len(low) <= 2 * _REACH else [(len(low) - _REACH, low[-_REACH:]), (0, low[:_REACH])]
-    for offset, piece in pieces:
-        cut_off = offset and not (finished(low) or reopened(low, 0) or low.rfind("\n", offset) > len(low) - 40)
-        if offset + len(piece) <= after or cut_off or not (_may_stand(piece) or (not offset and len(low) < 200)):
-            continue
-        places = roles_in_place(piece)
-        leads = [None if offset else _OPENING(places), *_LEAD.finditer(places)]
-        for start in [lead.end() for lead in reversed(leads) if lead]:
-            end = value.end() if (value := _VALUE(places, start)) else start
-            size = len(piece[start:end].rstrip(" \t\r*_`\"'$)]}"))
-            whole = end < len(piece) or offset + end == len(low)
-            if 0 < size < 120 and whole and places[end : end + 1] != CODE["colon"]:
-                yield offset + start, offset + start + size
+def _places(low: str, after: int) -> list[int]:
+    """Where an answer may start: after a cue, and unless one was given already, at the start or on a short line."""
+    size = len(low)
+    pieces = [(after, size if size <= 2 * _REACH else _REACH)]
+    if size > 2 * _REACH and (finished(low) or "\n" in low[-40:] or reopened(low, 0)):
+        pieces.append((max(size - _REACH, after), size))
+    places = [0] if not after and (size < 200 or "\n" in low[:60] or "." in low[:60]) else []
+    for since, until in pieces:
+        if not after:
+            places += [line.end() for line in _short_lines(low, since, until)]
+        for cue, start, end in _cues(low[since:until]):
+            start, end = since + start, since + end
+            if (
+                low[start].isalpha()
+                and in_word(low[start])
+                and (low[start - 1 : start].isalpha() or low[end : end + 1].isalpha())
+            ):
+                continue
+            if cue < len(_OUTSIDERS):
+                places.append(start)
+            elif link := _link(low, end, until):
+                places.append(link.end())
+            if len(_OUTSIDERS) <= cue < len(_OUTSIDERS) + len(_DIRECT):
+                places.append(word.end() if (word := _preposition(low, end)) else end)
+    return places
+
+
+def standing(low: str, after: int = 0) -> list[Span]:
+    """The spans that stand where an answer would, last first."""
+    spans = set()
+    for place in _places(low, after):
+        value = _value(low, place, place + 200)
+        said = value[1].rstrip(" \t\r*_`\"'$)]}") if value else ""
+        if value and said and (said.count(" ") < 5 or low[place - 1 : place] in ":"):
+            spans.add((value.start(1), value.start(1) + len(said)))
+    return sorted(spans, reverse=True)
 
 
 def _no_option(low: str, labels: LabelSet, after: int) -> list[Evidence]:
     """Evidence that the reply finds no label right, which chooses an option that says so."""
-    found = _no_options(low, max(after, len(low) - 300)) or _no_options(low, after, 160)
-    if not found or weigh(low, *found.span())[0] in ("quoted", "supposed", "asked", "offered", "dropped"):
+    since = max(after, len(low) - 300)
+    hits = _no_options(low[since:]) or (since > after and _no_options(low[(since := after) : _REACH]))
+    if not hits:
+        return []
+    start, end = since + hits[0][1], since + hits[0][2]
+    if weigh(low, low, labels, (start, end, UNNAMED)).rule in ("quoted", "supposed", "asked", "offered", "dropped"):
         return []
     texts = [text.lower() for text in labels.texts or labels.names]
-    owners = [index for index, text in enumerate(texts) if text == "none" or any(map(text.__contains__, _NO_OPTION))]
-    return [Evidence(*found.span(), owners[0] if len(owners) == 1 else OUTSIDE, CONCLUDED, "no-option")]
+    owners = [index for index, text in enumerate(texts) if text == "none" or _no_options(text)]
+    return [Evidence(start, end, owners[0] if len(owners) == 1 else OUTSIDE, CONCLUDED, "no-option")]
 
 
-def weigh_unnamed(low: str, labels: LabelSet, mentions: list[Mention], best: Evidence | None) -> list[Evidence]:
+def weigh_unnamed(low: str, labels: LabelSet, named: list[Evidence], best: Evidence | None) -> list[Evidence]:
     """Evidence that holds no mention and may outweigh `best`: a stand-in for a label, or an answer off the list."""
     after = best.end if best and best.strength >= LEADING else 0
-    weighed = [found for found in _no_option(low, labels, after) if not _overlaps(found.start - 3, found.end, mentions)]
+    weighed = [found for found in _no_option(low, labels, after) if not _overlaps(found.start - 3, found.end, named)]
     # A judge who says "incorrect" goes on to give "the answer", which is another question's.
     judging = best and best.strength >= SAID and any(ROLES.get(name) in _JUDGING for name in labels.shared.lowered)
     for start, end in standing(low, after):
-        if start < after or _overlaps(start, end, mentions):
+        if (named and _overlaps(start, end, named)) or (
+            found := weigh(low, low, labels, (start, end, UNNAMED))
+        ).strength < SAID:
             continue
-        rule, strength = weigh(low, start, end)
-        if strength < SAID:
-            continue
-        index = labels.lookup(low[start:end]) if end - start < 30 else None
-        if index == OUTSIDE:  # a usual answer such as "mixed", which is weighed as a label would be
-            weighed.append(Evidence(start, end, index, strength, rule))
-        elif index is not None:
-            if rule in _CUES and not (judging or _list_goes_on(low, end) or low.startswith("- ", start)):
-                weighed.append(Evidence(start, end, index, strength, rule))
-        elif not best and rule in _CUES and low.startswith(_openings(labels), start):
-            weighed.append(Evidence(start, end, OUTSIDE, SAID, rule))  # nearly an option's text
-        elif not (judging and not _is_last_word(_before(low, start))):
-            weighed.append(Evidence(start, end, OUTSIDE, *_off_list(low, start, end, rule, best)))
+        said = low[start:end]
+        index = labels.lookup(said) if end - start < 30 else None
+        if index is None and " or " in said and labels.lookup(said.partition(" or ")[0]) == OUTSIDE:
+            index = OUTSIDE
+        if index is None:
+            if not best and found.rule in _CUES and low.startswith(_openings(labels), start):
+                found.strength = SAID  # nearly an option's text
+            elif judging and not found.facts & LAST_WORD:
+                continue
+            else:
+                found.strength, found.rule = _off_list(low, found, best)
+        elif index != OUTSIDE:  # a usual answer such as "mixed" is weighed as a label would be
+            if found.rule not in _CUES or judging or _list_goes_on(low, end) or low.startswith("- ", start):
+                continue
+            found.label = index
+        found.facts = 0
+        weighed.append(found)
     return weighed
 
 
 def _openings(labels: LabelSet) -> tuple[str, ...]:
-    return tuple(text[:6].lower() for text in labels.texts or () if len(text) > 12)
+    return tuple([text[:6].lower() for text in labels.texts or () if len(text) > 12])
 
 
-def _before(low: str, start: int) -> str:
-    return roles(low[max(start - 60, 0) : start])[::-1]
-
-
-def _off_list(low: str, start: int, end: int, rule: str, best: Evidence | None) -> tuple[int, str]:
+def _off_list(low: str, found: Evidence, best: Evidence | None) -> tuple[int, str]:
     """How surely words that are no label are the answer. Where they only stand in its place, they are `loose`."""
-    value = roles(low[start:end])
-    is_name = low[start].isalnum() and (_is_name(value) or " " not in low[start:end])
+    start, end, rule, facts = found.start, found.end, found.rule, found.facts
+    said = low[start:end]
+    value = roles(said) if said.count(" ") < 6 else CODE["far"]
+    is_name = said[0].isalnum() and (" " not in said or _is_name(value))
     if rule in ("opening", "alone"):
         own_line = not low[:start].strip(" \n\"'") or (
-            low[start - 1] == "\n" and " " not in low[start:end] and len(low) < 200
+            not best and low[start - 1] == "\n" and " " not in said and len(low) < 200
         )
         alone = is_name and own_line and _line_ends(low, end) and CODE["filler"] not in value
         return (SAID, rule) if alone else (NOTHING, "loose")
-    if rule == "cue" and _is_answer(value) and _is_plain_cue(before := _before(low, start)):
+    if rule == "cue" and facts & PLAIN_CUE and _is_answer(value):
         if best and best.start > end and best.strength >= STRESSED:
             return NOTHING, "loose"  # a later commitment stands
-        return STATED if _is_last_word(before) else CONCLUDED if CODE["answer"] in before[:8] else STRESSED, rule
+        return STATED if facts & LAST_WORD else CONCLUDED if facts & BY_ANSWER else STRESSED, rule
     if rule == "boxed" or (rule == "picked" and is_name and low[start - 1] in "*\"'" and low[end : end + 1] != "."):
         return CONCLUDED, rule
-    return NOTHING, "unlisted" if is_name and CODE["it"] not in value and _ends(low, end) else "loose"
+    return NOTHING, "unlisted" if is_name and CODE["it"] not in value and ("_" in said or _ends(low, end)) else "loose"
 
 
-def _overlaps(start: int, end: int, mentions: list[Mention]) -> bool:
-    return any(first < end and start < last for first, last, _ in mentions)
+def _overlaps(start: int, end: int, named: list[Evidence]) -> bool:
+    return any(other.start < end and start < other.end for other in named)
