@@ -4,20 +4,14 @@ REPLIES are as for `bench.report`: they are made distinct and written to eight f
 """
 
 import argparse
-import subprocess
+import sys
 import tempfile
-import time
 from pathlib import Path
 
 from distributed import LocalCluster
 
-from bench.report import command, write_distinct
-
-
-def timed(*arguments: object) -> tuple[float, bytes]:
-    start = time.perf_counter()
-    output = subprocess.run(command(*arguments), check=True, stdout=subprocess.PIPE).stdout
-    return time.perf_counter() - start, output
+from bench.measure import command, measure, warm_up
+from bench.report import write_distinct
 
 
 def main() -> None:
@@ -25,19 +19,20 @@ def main() -> None:
     arguments.add_argument("sources", nargs="*", type=Path, metavar="REPLIES")
     arguments.add_argument("--replies", type=int, default=400_000)
     options = arguments.parse_args()
+    warm_up([sys.executable, "-c", "import distributed, labelparse.cli, labelparse.report"])
     print("| Command | One worker | Two workers | Speed-up | Same output as without Dask |")
     print("| --- | ---: | ---: | ---: | --- |")
     with tempfile.TemporaryDirectory() as folder:
         write_distinct(options.sources, [Path(folder, f"part-{part}.jsonl") for part in range(8)], options.replies)
         for job in ("bench", folder, "--format", "csv", "--workers", 1), ("parse", folder):
-            _, expected = timed(*job)
+            expected = measure(command(*job)).output
             runs = []
             for workers in 1, 2:
                 settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
                 with LocalCluster(n_workers=workers, **settings) as cluster:
-                    runs.append(timed(*job, "--scheduler", cluster.scheduler_address))
-            (one, _), (two, _) = runs
-            same = "yes" if all(output == expected for _, output in runs) else "NO"
+                    runs.append(measure(command(*job, "--scheduler", cluster.scheduler_address)))
+            one, two = (run.seconds for run in runs)
+            same = "yes" if all(run.output == expected for run in runs) else "NO"
             print(f"| {job[0]} | {one:.1f} s | {two:.1f} s | {one / two:.2f}× | {same} |", flush=True)
 
 

@@ -1,17 +1,14 @@
 """How near `labelparse collect` comes to the ideal rate, with 32 requests in flight against a mock that takes 200 ms.
 
-Run from the checkout: python bench/collect.py [--calls N]
+Run as `python -m bench.collect [--calls N]`.
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-
+from bench.measure import command, measure, warm_up
 from labelparse.replies.store import read_records
 from tests.llm.provider import Provider, after, reply, write_study
 
@@ -29,9 +26,9 @@ def main() -> None:
     with Provider(lambda call: after(args.latency, reply("World"))) as provider, tempfile.TemporaryDirectory() as tmp:
         settings = f"concurrency = {args.concurrency}"
         study = write_study(Path(tmp), f"openai/{args.model}", provider.url, settings, items=args.calls // 2)
-        command = [sys.executable, "-m", "labelparse", "collect", study, "--out", f"{tmp}/out"]
+        warm_up(command("collect", study, "--dry-run"))
         start = time.monotonic()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        measure(command("collect", study, "--out", f"{tmp}/out"))
         end = time.monotonic()
         stored = sum(record.error is None for record in read_records(Path(tmp) / "out"))
 

@@ -6,18 +6,15 @@ distinct to fill a file of a million, which serves for timing only.
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from itertools import chain, cycle
 from pathlib import Path
+from timeit import repeat
 
 import numpy as np
 from scipy import stats
 
+from bench.measure import command, measure, warm_up
 from labelparse.analysis import score
 from labelparse.replies import partitions
 from labelparse.replies.store import bundled
@@ -35,30 +32,14 @@ def macro_f1(gold: np.ndarray, said: np.ndarray, axis: int = -1) -> np.ndarray:
     return total / 4
 
 
-def seconds(work: Callable[[], object], times: int) -> float:
-    """The shortest of several runs."""
-    taken = []
-    for _ in range(times):
-        start = time.perf_counter()
-        work()
-        taken.append(time.perf_counter() - start)
-    return min(taken)
-
-
-def command(*arguments: object) -> list[str]:
-    return [sys.executable, "-m", "labelparse", *map(str, arguments)]
-
-
 def show(name: str, measured: str, ratio: float, target: str, met: bool) -> None:
     print(f"| {name} | {measured} | {ratio:,.2f}× | {target} | {'met' if met else 'MISSED'} |", flush=True)
 
 
 def whole_report(folder: Path) -> None:
-    # An installed package has its bytecode compiled, and so has this one after the first run.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+    warm_up(command("bench", "--html", folder / "report.html"))
     for name, options in ("terminal", ()), ("terminal and HTML", ("--html", folder / "report.html")):
-        taken = seconds(lambda o=options: subprocess.run(command("bench", *o), check=True, capture_output=True), 3)
+        taken = min(measure(command("bench", *options)).seconds for _ in range(3))
         show(f"Bundled corpus, {name}", f"{taken:.2f} s", taken / 5, "≤ 1× of 5 s", taken <= 5)
 
 
@@ -69,8 +50,9 @@ def intervals(n: int, target: int, times: int) -> None:
     names = ["World", "Sports", "Business", "Science", None]
     as_text = [names[each] for each in gold], [names[each] for each in said]
     options = {"paired": True, "vectorized": True, "method": "percentile", "n_resamples": 10_000}
-    theirs = seconds(lambda: stats.bootstrap((gold, said), macro_f1, batch=max(200_000 // n, 10), **options), times)
-    ours = seconds(lambda: score(*as_text), 5)
+    options["batch"] = max(200_000 // n, 10)
+    theirs = min(repeat(lambda: stats.bootstrap((gold, said), macro_f1, **options), number=1, repeat=times))
+    ours = min(repeat(lambda: score(*as_text), number=1, repeat=5))
     measured = f"{ours * 1000:.1f} ms against {theirs * 1000:,.0f} ms"
     show(f"Intervals, n = {n:,}", measured, theirs / ours, f"≥ {target}× scipy", theirs / ours >= target)
 
@@ -95,20 +77,9 @@ def write_distinct(sources: list[Path], paths: list[Path], n: int) -> float:
 
 
 def million(folder: Path, sources: list[Path], n: int) -> None:
-    import psutil
-
     length = write_distinct(sources, [folder / "replies.jsonl"], n)
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command("bench", folder / "replies.jsonl"), stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.5)  # looking costs CPU that the job would use
-    taken, limit = time.perf_counter() - start, 60 * n / 1e6
-    if process.returncode:
-        raise SystemExit("labelparse bench failed")
+    taken, _, peak, _ = measure(command("bench", folder / "replies.jsonl"))
+    limit = 60 * n / 1e6
     name = f"{n:,} replies of {length:.0f} characters"
     show(f"{name}, time", f"{taken:.1f} s", taken / limit, f"≤ 1× of {limit:g} s", taken <= limit)
     show(f"{name}, memory of all processes", f"{peak / 1e6:.0f} MB", peak / 1e9, "≤ 1× of 1 GB", peak <= 1e9)
