@@ -101,7 +101,7 @@ class Analysis:
     def design(self, table: str) -> list[Row]:
         """One of the tables of a prompt study, which is empty where the study has no such design."""
         if self.experiment and table not in self._designs:
-            self._designs[table] = list(designs.TABLES[table](self.experiment))
+            self._designs[table] = designs.table(self.experiment, table)
         return self._designs.get(table, [])
 
     @cached_property

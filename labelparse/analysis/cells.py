@@ -23,6 +23,7 @@ class Cell:
     outcomes: list[Outcome]
     sample: Sample
     items: dict[str, int]
+    """The number of each named item, which is the same in all of a task's samples."""
 
     @cached_property
     def read(self) -> int:
@@ -30,15 +31,13 @@ class Cell:
         return int(self.sample.counts @ [outcome.read for outcome in self.outcomes])
 
     @cached_property
-    def runs(self) -> list[Sample]:
-        """The replies of each repeat that have gold."""
-        repeats = sorted({repeat for repeat, _ in self.counts.runs})
-        runs = ([self.counts.runs.get((repeat, each), []) for each in self.outcomes] for repeat in repeats)
-        each = (
-            Sample(self.sample.gold, self.sample.readings, *_replies(run, self.items), self.sample.classes)
-            for run in runs
-        )
-        return [run.graded for run in each] or [self.sample.graded]
+    def runs(self) -> dict[str, Sample]:
+        """By repeat, the replies that have gold."""
+        whole, found = self.sample, {}
+        for repeat in sorted({repeat for repeat, _ in self.counts.runs}):
+            replies = _replies([self.counts.runs.get((repeat, each), []) for each in self.outcomes], self.items)
+            found[repeat] = Sample(whole.gold, whole.readings, *replies, whole.classes).graded
+        return found or {"": whole.graded}
 
     @property
     def signatures(self) -> dict[str, str]:
@@ -57,8 +56,6 @@ class Task:
     columns: tuple[str, ...]
     """The columns that every cell has. They come first in each."""
     cells: list[Cell]
-    items: dict[str, int]
-    """The number of each named item in the cells' samples."""
 
     @cached_property
     def graded(self) -> list[Cell]:
@@ -126,7 +123,7 @@ def _task(name: str, cells: dict[CellKey, CellCounts]) -> Task:
         _cell(key, cell, tuple(dict.fromkeys(columns + parsers[key])), labels, items, are_classes)
         for key, cell in cells.items()
     ]
-    return Task(name, tuple(labels), "f1" if are_classes and not are_keys else "accuracy", columns, made, items)
+    return Task(name, tuple(labels), "f1" if are_classes and not are_keys else "accuracy", columns, made)
 
 
 def _common(lists: Iterable[tuple[str, ...]]) -> tuple[str, ...]:

@@ -1,94 +1,138 @@
 """What a change of prompt is worth: a paired interval over items, and beside it the spread from run to run."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from labelparse.analysis.cells import Cell, Task
 from labelparse.analysis.figures import Row
-from labelparse.analysis.intervals import class_size
+from labelparse.analysis.intervals import ALPHA, class_size
 from labelparse.analysis.metrics import METRICS
 from labelparse.analysis.paired import MIN_SHARED, NO_DIFFERENCE, UNDETERMINED, Test, permutation_test, scores_on
-from labelparse.analysis.sample import Floats, shared_items
+from labelparse.analysis.sample import Bools, Floats, Sample, shared_items
 
-Judge = Callable[[float, float], str]
-"""Gives a verdict from the ends of an interval."""
+BETTER, WORSE = "better", "worse"
 
 
-class Effect(NamedTuple):
-    """One cell against another, on the `n` items that both have. With too few, there is no test."""
+class Side(NamedTuple):
+    """One condition's replies. Where its demonstrations were drawn, each `per_draw` repeats in a row share a draw."""
 
     cell: Cell
-    baseline: Cell
-    n: int
-    test: Test | None
-    worth: float
-    """How many items the score moves as if it had: for macro-F1, fewer than `n` where some classes are rare."""
-
-    def interval(self, columns: int, family: int) -> Floats:
-        """The difference, the ends of its interval and the smallest that can be detected, by column."""
-        if self.test is None:
-            return np.full((4, columns), np.nan)
-        reach, detectable = self.test.reach(self.n, self.worth, family)
-        difference = self.test.difference
-        return np.array([difference, (difference - reach).clip(-1), (difference + reach).clip(max=1), detectable])
+    per_draw: int | None
 
 
-def measure(task: Task, cell: Cell, baseline: Cell) -> Effect:
-    here, there = task.scored(cell), task.scored(baseline)
-    n = len(shared_items(here, there))
-    if n < MIN_SHARED:
-        return Effect(cell, baseline, n, None, n)
-    test = permutation_test(here, there, METRICS[task.lead], range(len(task.columns)))
-    worth = min(float(np.prod(class_size(side))) * n / len(side.items) for side in (here, there))
-    return Effect(cell, baseline, n, test, worth)
+class Finding(NamedTuple):
+    """One parser's result. It is `steady` unless other draws of the demonstrations could well reverse it."""
+
+    difference: float
+    low: float
+    high: float
+    detectable: float
+    steady: bool
 
 
-def direction(low: float, high: float) -> str:
-    return UNDETERMINED if np.isnan(low) else "better" if low > 0 else "worse" if high < 0 else NO_DIFFERENCE
+class Effect:
+    """One condition against another, on the `n` items that all their runs have.
+
+    A side's score is the mean of its runs' scores. The F1 of their pooled replies would be higher than any of them
+    where each run leans to another class.
+    """
+
+    def __init__(self, task: Task, here: Side, there: Side) -> None:
+        self.task = task
+        self.cell, self.baseline = here.cell, there.cell
+        self._sides = here, there
+        runs = [_whole_runs(side.cell) for side in self._sides]
+        items = shared_items(*(run for side in runs for run in side.values()))
+        self.n = len(items)
+        metric, columns = METRICS[task.lead], len(task.columns)
+        self._runs = [
+            {repeat: scores_on(run, items, metric)[:columns] for repeat, run in side.items()} for side in runs
+        ]
+        self.scores, self.baseline_scores = (np.array(list(side.values())) for side in self._runs)
+        """By run and column."""
+        self._test: Test | None = None
+        if self.n >= MIN_SHARED:
+            samples = task.scored(self.cell), task.scored(self.baseline)
+            self._test = permutation_test(*samples, metric, range(columns))
+            # Macro-F1 moves as if there were fewer items, where some classes are rare.
+            self._worth = min(float(np.prod(class_size(each))) * self.n / len(each.items) for each in samples)
+
+    def findings(self, family: int) -> list[Finding]:
+        """By column, with intervals that hold for all of a `family` of effects at once."""
+        if self._test is None:
+            return [Finding(np.nan, np.nan, np.nan, np.nan, False)] * len(self.task.columns)
+        reach, detectable = self._test.reach(self.n, self._worth, family)
+        low, high = (self._difference - reach).clip(-1), (self._difference + reach).clip(max=1)
+        parts = self._difference, low, high, detectable, self._steady
+        return list(map(Finding._make, zip(*(part.tolist() for part in parts), strict=True)))
+
+    @cached_property
+    def _difference(self) -> Floats:
+        return np.asarray(self.scores.mean(axis=0) - self.baseline_scores.mean(axis=0))
+
+    @cached_property
+    def _steady(self) -> Bools:
+        """Welch's t-test over the draws. A prompt that was not drawn adds no variance, and one draw shows none."""
+        drawn = [
+            _draws(runs, side.per_draw) for runs, side in zip(self._runs, self._sides, strict=True) if side.per_draw
+        ]
+        if not drawn or min(map(len, drawn)) < 2:
+            return np.full(len(self.task.columns), not drawn)
+        variances = [each.var(axis=0, ddof=1) / len(each) + 1e-18 for each in drawn]
+        freedom = sum(variances) ** 2 / sum(v**2 / (len(each) - 1) for v, each in zip(variances, drawn, strict=True))
+        return np.asarray(np.abs(self._difference) > stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(sum(variances)))
 
 
-def run_scores(task: Task, cell: Cell) -> Floats:
-    """The leading figure by run and column. A run that lacks items would vary for that alone, and is left out."""
-    most = max(map(len, cell.runs))
-    return np.array([METRICS[task.lead](run.totals)[: len(task.columns)] for run in cell.runs if len(run) == most])
+def _whole_runs(cell: Cell) -> dict[str, Sample]:
+    """All but a run that was broken off early, which would leave few items to compare."""
+    most = max(map(len, cell.runs.values()))
+    return {repeat: run for repeat, run in cell.runs.items() if 2 * len(run) > most}
 
 
-def effect_rows(task: Task, effect: Effect, family: int, judge: Judge = direction) -> Iterator[Row]:
-    """A row for the reference and for each parser. The interval holds for all of a `family` of effects at once."""
-    sides = task.scored(effect.cell), task.scored(effect.baseline)
-    items = shared_items(*sides)
-    difference, low, high, detectable = effect.interval(len(task.columns), family).tolist()
-    runs, baseline_runs = run_scores(task, effect.cell), run_scores(task, effect.baseline)
-    figures = {
-        "score": scores_on(sides[0], items, METRICS[task.lead]),
-        "baseline_score": scores_on(sides[1], items, METRICS[task.lead]),
-        "difference": difference,
-        "difference_low": low,
-        "difference_high": high,
-        "p": effect.test.p if effect.test else difference,
-        "detectable": detectable,
-        "parser_share": np.subtract(difference, difference[0]),
-        "run_mean": runs.mean(axis=0),
-        "run_min": runs.min(axis=0),
-        "run_max": runs.max(axis=0),
-        "spread": _spread(runs),
-        "baseline_spread": _spread(baseline_runs),
-    }
-    verdicts = list(map(judge, low, high))
-    for column, parser in enumerate(task.columns):
-        yield {
-            **key_row(effect.cell),
+def _draws(runs: dict[str, Floats], per_draw: int) -> Floats:
+    draws = defaultdict(list)
+    for repeat, scores in runs.items():
+        draws[int(repeat or 0) // per_draw].append(scores)
+    return np.array([np.mean(each, axis=0) for each in draws.values()])
+
+
+def direction(finding: Finding) -> str:
+    if np.isnan(finding.low):
+        return UNDETERMINED
+    if finding.low <= 0 <= finding.high:
+        return NO_DIFFERENCE
+    return (BETTER if finding.low > 0 else WORSE) + ("" if finding.steady else " in these draws")
+
+
+def effect_rows(effect: Effect, family: int, judge: Callable[[Finding], str] = direction) -> Iterator[Row]:
+    """A row for the reference and for each parser."""
+    findings = effect.findings(family)
+    for column, (parser, finding) in enumerate(zip(effect.task.columns, findings, strict=True)):
+        runs, baseline_runs = effect.scores[:, column], effect.baseline_scores[:, column]
+        yield key_row(effect.cell) | {
             "parser": parser,
             "baseline": effect.baseline.key.condition,
             "baseline_shots": effect.baseline.key.shots,
-            "metric": task.lead,
+            "metric": effect.task.lead,
             "n": effect.n,
+            "score": float(runs.mean()),
+            "baseline_score": float(baseline_runs.mean()),
+            "difference": finding.difference,
+            "difference_low": finding.low,
+            "difference_high": finding.high,
+            "detectable": finding.detectable,
+            "parser_share": finding.difference - findings[0].difference,
             "runs": len(runs),
-            **{name: float(values[column]) for name, values in figures.items()},
-            "verdict": verdicts[column],
-            "survives": len(set(verdicts)) == 1,
+            "run_min": float(runs.min()),
+            "run_max": float(runs.max()),
+            "spread": _spread(runs),
+            "baseline_spread": _spread(baseline_runs),
+            "verdict": judge(finding),
         }
 
 
@@ -96,6 +140,6 @@ def key_row(cell: Cell) -> Row:
     return {name: value for name, value in cell.key._asdict().items() if name != "by"}
 
 
-def _spread(runs: Floats) -> Floats:
+def _spread(runs: Floats) -> float:
     """The range of the runs' scores. One run has none, which is not a range of 0."""
-    return np.ptp(runs, axis=0) if len(runs) > 1 else np.full(runs.shape[1], np.nan)
+    return float(np.ptp(runs)) if len(runs) > 1 else np.nan

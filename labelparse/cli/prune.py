@@ -23,6 +23,7 @@ def prune(
     said = {
         "Kept": found.kept,
         "Pruned": found.dropped,
+        "Kept only because some parser needs them": found.for_parsers,
         "Put back, since the prompt was not shown to do without all of them at once": found.put_back,
     }
     for title, names in said.items():

@@ -29,21 +29,26 @@ class Curve(Stored):
 
 
 class Provenance(Stored):
-    """Why an example is there. `item` is its motivating case, and `model` the one that it was first validated on."""
+    """Why an example is there. Its motivating `case` is asked as `item`. It was first validated on `model`."""
 
     id: str
+    case: str = ""
     item: str | None = None
     model: str = ""
     added: str = ""
 
 
 class Trial(Stored):
-    """The audited prompt with some examples left out or, for a candidate, with one added."""
+    """The audited prompt with some examples left out or, for a candidate, with one added.
+
+    It is compared with the whole prompt, or with that of the trial that it comes `after`.
+    """
 
     kind: Literal["example", "pair", "candidate", "pruned"]
     examples: list[str]
     condition: str
     shots: int
+    after: "Trial | None" = None
 
     @property
     def name(self) -> str:
@@ -73,6 +78,7 @@ class Overlap(Stored):
 
 
 class Designs(Stored):
+    models: list[str] = Field(default_factory=list)
     worth: Worth | None = None
     many_shot: list[Curve] = Field(default_factory=list)
     audit: Audit | None = None

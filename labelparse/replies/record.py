@@ -46,6 +46,8 @@ class Record(Stored):
     prompt: str | None = None
     copied: bool | None = None
     """The reply is that of an identical request under another condition, and cost nothing here."""
+    case: bool | None = None
+    """It answers an example's motivating case, which is no part of the sample."""
     kept: bool | None = None
     """Of a draft with reasoning: whether it may be a demonstration. Stored, so that no later parser changes prompts."""
 
@@ -65,6 +67,7 @@ class Shown(Stored):
     """One prompt condition: its first run's demonstrations by id, and the labels that no run shows.
 
     `runs` holds a digest of each repeat's demonstrations. Those that are chosen for each item are not listed.
+    Where they are drawn at random, each `per_draw` repeats in a row share a draw.
     """
 
     condition: str = ""
@@ -72,6 +75,7 @@ class Shown(Stored):
     demonstrations: list[str]
     unseen: list[str]
     runs: list[str] = Field(default_factory=list)
+    per_draw: int | None = None
 
 
 class Manifest(Stored):

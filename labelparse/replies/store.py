@@ -51,13 +51,13 @@ def read_records(folder: Path, file: str = REPLIES) -> Iterator[Record]:
 
 
 def read_store(folder: str | Path) -> Iterator[dict[str, Any]]:
-    """A flat row per request, with the study's labels and, where there is one, the reply's reference reading."""
+    """A flat row per request of the sample, with the study's labels and any reference reading."""
     folder = Path(folder)
     manifest = read_manifest(folder)
     readings = _readings(folder, manifest.labels)
     unseen = {(shown.condition, shown.shots): shown.unseen for shown in manifest.conditions if shown.shots}
     study = {"task": manifest.task, "labels": manifest.labels, "options": manifest.options}
-    for record in read_records(folder):
+    for record in (record for record in read_records(folder) if not record.case):
         row = study | {"output": None} | record.model_dump(exclude_none=True)
         row["condition"] = record.condition or None
         if (record.condition, record.shots) in unseen:
@@ -106,5 +106,7 @@ def describe(error: ValidationError) -> str:
     for each in error.errors():
         quoted = each["type"] == "int_type" and isinstance(each["input"], str)
         message = each["msg"].removeprefix("Value error, ") + ", without quotes" * quoted
+        if each["type"] == "extra_forbidden":
+            message = "there is no such setting"
         faults.append((".".join(map(str, each["loc"])), message))
     return "; ".join(f"{field}: {message}" if field else message for field, message in faults)

@@ -68,6 +68,7 @@ class Call(NamedTuple):
     key: Key
     item: Item
     opening: Opening
+    case: bool | None = None
 
     @property
     def request(self) -> Request:
@@ -92,7 +93,7 @@ class Call(NamedTuple):
 def calls(study: Study, model: str, conditions: Iterable[Condition], items: Sequence[Item]) -> Iterator[Call]:
     """Every call of one model. The repeats of a condition are numbered run by run."""
     styles = {reasoning: Style(study, reasoning) for reasoning in (False, True)}
-    for name, shots, runs, reasoning in conditions:
+    for name, shots, runs, reasoning, _ in conditions:
         for number, run in enumerate(runs):
             group = f"{name} {shots}-shot".strip() + f", run {number + 1}" * (len(runs) > 1)
             opening = Opening(styles[reasoning], run, group)

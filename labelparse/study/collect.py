@@ -15,6 +15,11 @@ from labelparse.study.jobs import Job, batches
 from labelparse.study.plan import Plan
 from labelparse.study.spec import load_study
 
+LEAST_REASONS = 20
+"""The characters that a draft must have besides its answer."""
+SURE_CONTEXT = 2048
+"""The tokens that any server may be taken to hold."""
+
 Progress = Callable[[str, int, int], None]
 
 
@@ -58,7 +63,7 @@ class Collector:
             same = [each.id for each in audit.examples] == [each.item.id for each in self.plan.examples]
             for trial in audit.trials:
                 if same and trial.kind == "pruned":
-                    self.plan.add_pruned(trial.examples)
+                    self.plan.add_pruned(trial.examples, trial.after.examples if trial.after else ())
 
     def drafting(self) -> Job | None:
         """The drafts with reasoning that are still to write. Once there are none, the plan has their conditions."""
@@ -104,13 +109,14 @@ class Collector:
     def _job(self, spec: ModelSpec, wanted: list[Call], stored: dict[Key, Record]) -> Job | None:
         if all(call.key in stored for call in wanted):
             return None
-        model = open_model(spec)
-        if self.study.many_shot and not spec.is_local and model.context is None:
+        job, study = Job(spec, open_model(spec), wanted, stored), self.study
+        may_be_long = (study.many_shot or study.data.examples) and not spec.is_local
+        if may_be_long and job.longest > SURE_CONTEXT and job.model.context is None:
             raise ValueError(
-                f"it is not known how many tokens {spec.name} holds, and a server may cut a long prompt silently:"
-                " give the model a context, as in context = 32768"
+                f"a prompt has about {job.longest:,} tokens, and it is not known how many {spec.name} holds."
+                " A server may cut it silently, so give the model a context, as in context = 32768"
             )
-        return Job(spec, model, wanted, stored)
+        return job
 
     def _manifest(self, jobs: list[Job]) -> Manifest:
         models = {job.spec.name: job.model.identity() for job in jobs}
@@ -119,7 +125,8 @@ class Collector:
         return writer.merge_manifest(self.folder, new)
 
     def _begin(self, jobs: list[Job]) -> None:
-        manifest = self._manifest(jobs).model_copy(update={"designs": self.plan.designs()})
+        designs = self.plan.designs(frozenset(record.item for record in read_records(self.folder)))
+        manifest = self._manifest(jobs).model_copy(update={"designs": designs})
         writer.write_study(self.folder, self.study_file, manifest)
 
     def _ask(self, job: Job, file: str, progress: Progress) -> list[str]:
@@ -151,9 +158,12 @@ class Collector:
             options=dict(call.item.options) or None,
             prompt=call.request.prompt if self.study.store_prompts else None,
             copied=copied,
+            case=call.case,
         )
 
     def _shows_gold(self, draft: Record) -> bool:
-        """A draft that was cut off would teach a model to break off too."""
-        parser = Parser(draft.options or self.study.labels)
-        return draft.finish_reason != "length" and parser(draft.output) == draft.gold
+        """A draft that was cut off would teach a model to break off too, and a bare answer to give no reasons."""
+        reading = Parser(draft.options or self.study.labels).explain(draft.output)
+        answer = len(draft.gold) + len((draft.options or self.study.options or {}).get(draft.gold, ""))
+        reasons = len((draft.output or "").strip()) - answer
+        return draft.finish_reason != "length" and reading.label == draft.gold and reasons >= LEAST_REASONS

@@ -26,12 +26,14 @@ class Condition(NamedTuple):
     """One way of prompting for every item. The plain prompt's has no name.
 
     Its `runs` differ in the draw, the order or the labels of the demonstrations, and are stored as repeats.
+    Where chance chose them for all items at once, each `per_draw` runs in a row share a draw.
     """
 
     name: str
     shots: int
     runs: Sequence[Run]
     reasoning: bool = False
+    per_draw: int | None = None
 
     @property
     def demonstrations(self) -> Demonstrations:

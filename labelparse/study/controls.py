@@ -11,12 +11,13 @@ from labelparse.study.sections import Controls
 
 def controlled(plain: Condition, controls: Controls, labels: Sequence[str], seed: int) -> Iterator[Condition]:
     shown = plain.demonstrations
-    if controls.orders:
+    if controls.orders and len(shown) > 1:
         orders = [tuple(shuffled(shown, draw(seed, "order", run))) for run in range(controls.orders)]
-        yield Condition(SHUFFLED, plain.shots, orders)
+        yield Condition(SHUFFLED, plain.shots, orders, per_draw=1)
     if controls.random_labels:
         seeds = [draw(seed, "label", run) for run in range(controls.random_labels)]
-        yield Condition(RANDOM_LABELS, plain.shots, [tuple(_relabelled(e, labels, s) for e in shown) for s in seeds])
+        relabelled = [tuple(_relabelled(item, labels, each) for item in shown) for each in seeds]
+        yield Condition(RANDOM_LABELS, plain.shots, relabelled, per_draw=1)
 
 
 def _relabelled(item: Item, labels: Sequence[str], seed: int) -> Item:

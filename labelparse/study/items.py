@@ -25,13 +25,13 @@ class Item(NamedTuple):
 
 def read_items(path: Path, study: Study) -> list[Item]:
     """Every row of the table. One without a text or a known label is an error, since leaving it out skews a sample."""
+    if not path.is_file():
+        raise ValueError(f"there is no data file {path}: put it there, or give its folder with --data")
     return [item for item, _ in read_table(path, study)]
 
 
 def read_table(path: Path, study: Study, prepare: Callable[[Row], Row] = dict) -> Iterator[tuple[Item, Row]]:
     """Each item with the row that it was read from, which has been through `prepare`."""
-    if not path.is_file():
-        raise ValueError(f"there is no data file {path}: put it there, or give its folder with --data")
     data, shared = study.data, Choices(tuple(study.labels), study.options, ReadSettings())
     count = 0
     for count, (number, raw) in enumerate(numbered_rows(path, [data.text, data.label]), 1):

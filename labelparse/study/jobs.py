@@ -41,7 +41,8 @@ class Job:
                 self.twins[first.key] = others
         # The longest come first, so that one that does not fit is found at once.
         longest = sorted(self.calls, key=lambda call: -call.key.shots)
-        self._tokens = sum(sum(model.count_tokens(requests)) for _, requests in batches(longest))
+        lengths = [length for _, requests in batches(longest) for length in model.count_tokens(requests)]
+        self._tokens, self.longest = sum(lengths), max(lengths, default=0)
 
     def estimate(self) -> Estimate:
         replies = sum(call.opening.style.max_tokens for call in self.calls)

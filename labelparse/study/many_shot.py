@@ -1,13 +1,13 @@
 """Many-shot: n demonstrations a class, chosen by each of four policies."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from labelparse.study.conditions import Chosen, Condition, Demonstrations, Run, digest
 from labelparse.study.items import Item
 from labelparse.study.sampling import by_class, draw, shuffled
 from labelparse.study.sections import ManyShot, Policy
-from labelparse.study.similarity import Similarity
+from labelparse.study.similarity import Embeddings, Similarity
 
 REASONING = "reasoning"
 """The condition of the zero-shot prompt that asks for reasons, which also writes the drafts."""
@@ -18,16 +18,17 @@ def curve_name(policy: Policy, reasoning: bool) -> str:
 
 
 class Selector:
-    """Chooses from a `pool` that holds no text twice and none of the `items`' texts."""
+    """Chooses from a `pool` that holds no text twice and none of the sample's."""
 
     def __init__(
-        self, design: ManyShot, labels: Sequence[str], items: Sequence[Item], pool: Sequence[Item], seed: int
+        self, design: ManyShot, labels: Sequence[str], pool: Sequence[Item], embeddings: Embeddings, seed: int
     ) -> None:
         self._design = design
         self._labels = labels
         self._pool = pool
         self._seed = seed
-        self._similarity = Similarity(design.embedder, items, pool)
+        self._similar = cache(Similarity(embeddings, pool).nearest)
+        self._place = cache(draw)
         self._pool_digest = digest(pool)
 
     def conditions(self, reasoning: bool) -> Iterator[Condition]:
@@ -37,7 +38,8 @@ class Selector:
         for policy in design.policies:
             for n in sorted(design.per_class):
                 runs = list(self._runs(policy, n, pools))
-                yield Condition(curve_name(policy, reasoning), n * len(self._labels), runs, reasoning)
+                per_draw = design.orderings if policy.endswith("random") else None
+                yield Condition(curve_name(policy, reasoning), n * len(self._labels), runs, reasoning, per_draw)
 
     def _runs(self, policy: Policy, n: int, pools: list[list[Item]]) -> Iterator[Run]:
         """A run for each seed and ordering. Similarity leaves a seed nothing to choose."""
@@ -53,11 +55,11 @@ class Selector:
             yield from (tuple(shuffled(taken, draw(self._seed, "order", seed, ordering))) for ordering in orderings)
 
     def _nearest(self, count: int, label_wise: bool, order: int, item: Item) -> Demonstrations:
-        return tuple(shuffled(self._similarity.nearest(item, count, label_wise), order))
+        return tuple(sorted(self._similar(item, count, label_wise), key=lambda each: self._place(order, each.id)))
 
     def _check_size(self, reasoning: bool) -> None:
         most, classes = max(self._design.per_class), by_class(self._pool)
-        source = "drafts that end in their gold label" if reasoning else "texts outside the sample"
+        source = "drafts that reason their way to gold" if reasoning else "texts outside the sample"
         advice = "raise many_shot.reasoning.drafts" if reasoning else "give a larger data.pool"
         needs = {"in all": (most * len(self._labels), len(self._pool))}
         if any(policy.startswith("label") for policy in self._design.policies):

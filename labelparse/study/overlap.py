@@ -2,28 +2,31 @@
 
 import io
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import ahocorasick
 
-from labelparse.replies.tables import opened
+from labelparse.replies.tables import opened, read_rows, suffix
 from labelparse.study.items import Item
 
 WORDS = 13
 _CHUNK = 1 << 20
+# In their raw bytes, escapes or packing would hide the words.
+_RECORDS = (".json", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 # Chinese and Japanese have no spaces, so each character counts as a word.
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 
 
 class _Letters(dict[int, str]):
-    """For `str.translate`: letters and digits in one case, and a space for anything else."""
+    """For `str.translate`: letters, their marks and digits in one case and form, and a space for anything else."""
 
     def __missing__(self, code: int) -> str:
-        character = chr(code)
-        folded = f" {character} " if _UNSPACED.match(character) else character.casefold()
-        return self.setdefault(code, folded if character.isalnum() else " ")
+        parts = unicodedata.normalize("NFKD", chr(code)).casefold()
+        kept = (part if unicodedata.category(part)[0] in "LMN" else " " for part in parts)
+        return self.setdefault(code, _UNSPACED.sub(r" \g<0> ", "".join(kept)))
 
 
 _LETTERS = _Letters()
@@ -51,9 +54,23 @@ def overlapping(items: Sequence[Item], files: Iterable[Path]) -> list[str]:
 def _windows(path: Path, carry: int) -> Iterator[str]:
     """A file's words, one space apart, in pieces that each begin with the last `carry` characters of the one before."""
     window = " "
-    with opened(path, str(path)) as file, io.TextIOWrapper(file, "utf-8-sig") as text:
-        while chunk := text.read(_CHUNK):
-            # The marks keep a space at either end, where there is one.
-            window = " ".join(f"^{window[-carry:]}{chunk.translate(_LETTERS)}$".split())[1:-1]
-            yield window
+    for chunk in _chunks(path):
+        # The marks keep a space at either end, where there is one.
+        window = " ".join(f"^{window[-carry:]}{chunk.translate(_LETTERS)}$".split())[1:-1]
+        yield window
     yield window[-carry:] + " "
+
+
+def _chunks(path: Path) -> Iterator[str]:
+    if suffix(path) in _RECORDS:
+        yield from (f"{text} " for row in read_rows(path) for text in _texts(row))
+        return
+    with opened(path, str(path)) as file, io.TextIOWrapper(file, "utf-8-sig") as text:
+        yield from iter(lambda: text.read(_CHUNK), "")
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        yield from (text for each in (value.values() if isinstance(value, dict) else value) for text in _texts(each))

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from labelparse.replies.designs import Audit, Controls, Curve, Designs, Overlap, Worth
-from labelparse.replies.record import FORMAT, Manifest, Shown
-from labelparse.study.audit import audited
+from labelparse.replies.record import FORMAT, Key, Manifest, Shown
+from labelparse.study.audit import Pruning, audited
 from labelparse.study.calls import Call, calls
 from labelparse.study.conditions import Chosen, Condition, digest, fixed
 from labelparse.study.controls import controlled
@@ -17,6 +17,7 @@ from labelparse.study.items import Item, plain, read_items
 from labelparse.study.many_shot import REASONING, Selector, curve_name
 from labelparse.study.overlap import overlapping
 from labelparse.study.sampling import demonstration_order, shuffled
+from labelparse.study.similarity import Embeddings
 from labelparse.study.spec import Study
 
 _ZERO_SHOT_REASONING = Condition(REASONING, 0, [()], reasoning=True)
@@ -33,7 +34,7 @@ class Plan:
         self._home = home
         data_folder = data_folder or home
         self.files = {"data": data_folder / study.data.path}
-        rows = read_items(self.files["data"], study)
+        self._rows = rows = read_items(self.files["data"], study)
         self._example_files: list[Path] = []
         self.examples = self._examples(study.data.examples, rows)
         self.candidates = self._examples(study.audit.candidates if study.audit else None, rows, "candidate ")
@@ -42,6 +43,7 @@ class Plan:
         if study.data.pool:
             self.files["pool"] = data_folder / study.data.pool
             pool = shuffled(read_items(self.files["pool"], study), study.seed)
+        self._table = pool
         self.pool = demonstration_order(pool, self.items, study.seed)
         self._corpora = [data_folder / path for path in (study.controls.overlap if study.controls else ())]
         for path in self._corpora:
@@ -50,8 +52,9 @@ class Plan:
 
         self._plain = self._plain_conditions()
         self._many_shot = self._selected(self.pool, reasoning=False)
+        self._overlap = cache(self._find_overlap)
         self._reasoned: list[Condition] = []
-        self._pruned: list[Sequence[str]] = []
+        self._pruned: list[Pruning] = []
 
     def _examples(self, path: Path | None, rows: list[Item], unnamed: str = "") -> list[Example]:
         if path is None:
@@ -65,15 +68,12 @@ class Plan:
         return [*self.files.values(), *self._example_files, *self._corpora]
 
     def _sample(self, rows: list[Item]) -> list[Item]:
-        """The first so many rows, and the examples' motivating cases. An example's own text is never asked about."""
-        every = self.examples + self.candidates
-        shown = {plain(example.item.text) for example in every}
-        cases = {example.provenance.item for example in every}
+        """The first so many rows, less any that has an example's own text."""
+        shown = {plain(example.item.text) for example in self.examples + self.candidates}
         sample = self.study.sample or len(rows)
         if sample > len(rows):
             raise ValueError(f"sample is {sample:,}, but {self.files['data']} has {len(rows):,} items")
-        items = rows[:sample] + [item for item in rows[sample:] if item.id in cases]
-        if not (items := [item for item in items if plain(item.text) not in shown]):
+        if not (items := [item for item in rows[:sample] if plain(item.text) not in shown]):
             raise ValueError(f"every sampled item of {self.files['data']} is among the examples")
         return items
 
@@ -96,16 +96,22 @@ class Plan:
         study = self.study
         if not study.many_shot:
             return []
-        return list(Selector(study.many_shot, list(study.labels), self.items, pool, study.seed).conditions(reasoning))
+        return list(
+            Selector(study.many_shot, list(study.labels), pool, self._embeddings, study.seed).conditions(reasoning)
+        )
+
+    @cached_property
+    def _embeddings(self) -> Embeddings:
+        return Embeddings(self.study.many_shot.embedder if self.study.many_shot else "", self._table, self.items)
 
     def add_reasoning(self, kept: Mapping[str, str]) -> None:
         """Add the conditions whose demonstrations are the `kept` drafts, which are given by item."""
         pool = [call.item._replace(reasoning=kept[call.item.id]) for call in self.drafts() if call.item.id in kept]
         self._reasoned = [_ZERO_SHOT_REASONING, *self._selected(pool, reasoning=True)]
 
-    def add_pruned(self, examples: Sequence[str]) -> None:
-        """Add the condition that leaves out these of the audited examples together."""
-        self._pruned.append(examples)
+    def add_pruned(self, examples: Sequence[str], gone: Sequence[str] = ()) -> None:
+        """Add the trial that leaves out these of the audited examples together, after those that are `gone`."""
+        self._pruned.append((tuple(examples), tuple(gone)))
 
     @property
     def conditions(self) -> list[Condition]:
@@ -125,7 +131,16 @@ class Plan:
 
     def calls(self, model: str) -> Iterator[Call]:
         """Every request that the study makes of one model."""
-        return calls(self.study, model, self.conditions, self.items)
+        yield from calls(self.study, model, self.conditions, self.items)
+        audit, changed = self._audit()
+        cases = {example.item.id: example.case for example in self.examples + self.candidates}
+        conditions = {condition.name: condition for condition in changed}
+        found: dict[Key, Call] = {}  # Examples may share a case.
+        for trial in audit.trials if audit else ():
+            if trial.kind != "pruned" and (case := cases.get(trial.name)):
+                both = self._plain[-1], conditions[trial.condition]
+                found |= {call.key: call._replace(case=True) for call in calls(self.study, model, both, [case])}
+        yield from found.values()
 
     def drafts(self) -> list[Call]:
         """The requests that write demonstrations with reasoning."""
@@ -171,10 +186,11 @@ class Plan:
             demonstrations=[item.id for item in condition.demonstrations],
             unseen=[] if isinstance(runs[0], Chosen) else [label for label in self.study.labels if label not in seen],
             runs=[each for each in digests for _ in range(self.study.repeats)],
+            per_draw=condition.per_draw and condition.per_draw * self.study.repeats,
         )
 
-    def designs(self) -> Designs | None:
-        """What `bench` needs to know of the study's designs. This reads the files of `controls.overlap`."""
+    def designs(self, stored: frozenset[str]) -> Designs | None:
+        """What `bench` needs to know of the designs. Overlap is also found for the items that have `stored` replies."""
         study, found = self.study, Designs(audit=self._audit()[0])
         shots = [condition.shots for condition in self._plain if condition.shots]
         if study.worth:
@@ -189,14 +205,14 @@ class Plan:
         if self._controls:
             names = list(dict.fromkeys(condition.name for condition in self._controls))
             found.controls = Controls(conditions=names, shots=shots)
-        found.overlap = self._overlap
-        return None if found == Designs() else found
+        if self._corpora:
+            found.overlap = self._overlap(stored | {item.id for item in self.items})
+        models = [model.name for model in study.models]
+        return None if found == Designs() else found.model_copy(update={"models": models})
 
-    @cached_property
-    def _overlap(self) -> Overlap | None:
-        if not self._corpora:
-            return None
-        return Overlap(files=[path.name for path in self._corpora], items=overlapping(self.items, self._corpora))
+    def _find_overlap(self, ids: frozenset[str]) -> Overlap:
+        found = overlapping([item for item in self._rows if item.id in ids], self._corpora)
+        return Overlap(files=[path.name for path in self._corpora], items=found)
 
 
 def _sha256(path: Path) -> str:

@@ -16,17 +16,33 @@ from labelparse.study.conditions import digest
 from labelparse.study.items import Item
 
 
-class Similarity:
-    """Cosine similarity among `items`. Nothing is loaded until the first ranking is asked for."""
+class Embeddings:
+    """The vectors of a table that demonstrations come from, and of the sample. None is loaded until one is needed."""
 
-    def __init__(self, embedder: str, items: Sequence[Item], pool: Sequence[Item]) -> None:
+    def __init__(self, embedder: str, table: Sequence[Item], sample: Sequence[Item]) -> None:
         self._embedder = embedder
-        self._items = items
+        self._groups = table, sample
+
+    @cached_property
+    def by_text(self) -> dict[str, NDArray[np.float32]]:
+        """The table's are kept apart from the sample's, so that they serve every study of that table."""
+        found: dict[str, NDArray[np.float32]] = {}
+        for group in self._groups:
+            if texts := sorted({item.text for item in group} - found.keys()):
+                found |= zip(texts, _vectors(self._embedder, texts), strict=True)
+        return found
+
+
+class Similarity:
+    """Cosine similarity to the items of a pool."""
+
+    def __init__(self, embeddings: Embeddings, pool: Sequence[Item]) -> None:
+        self._embeddings = embeddings
         self._pool = pool
 
     def nearest(self, item: Item, count: int, label_wise: bool) -> list[Item]:
         """The pool's `count` items that are most like `item`: in all, or of each class."""
-        scores = self._pool_vectors @ self._item_vectors[item.id]
+        scores = self._pool_vectors @ self._embeddings.by_text[item.text]
         groups = self._classes if label_wise else [np.arange(len(self._pool))]
         ranked = (places[np.argsort(-scores[places], kind="stable")[:count]] for places in groups)
         return [self._pool[place] for places in ranked for place in places.tolist()]
@@ -38,15 +54,10 @@ class Similarity:
 
     @cached_property
     def _pool_vectors(self) -> NDArray[np.float32]:
-        return _vectors(self._embedder, self._pool)
-
-    @cached_property
-    def _item_vectors(self) -> dict[str, NDArray[np.float32]]:
-        return dict(zip((item.id for item in self._items), _vectors(self._embedder, self._items), strict=True))
+        return np.array([self._embeddings.by_text[item.text] for item in self._pool])
 
 
-def _vectors(embedder: str, items: Sequence[Item]) -> NDArray[np.float32]:
-    texts = [item.text for item in items]
+def _vectors(embedder: str, texts: list[str]) -> NDArray[np.float32]:
     # A model in a folder may be trained further under the same name.
     saved = sorted(file.stat().st_mtime_ns for file in Path(embedder).rglob("*")) if Path(embedder).is_dir() else []
     path = default_folder() / "embeddings" / f"{digest([embedder, saved, texts])}.npy"

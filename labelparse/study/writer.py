@@ -60,7 +60,9 @@ def merge_manifest(folder: Path, new: Manifest) -> Manifest:
         place = shown.condition, shown.shots
         known = conditions[place] if place in asked else shown
         if not changed and not _agree(known, shown):
-            changed.append(f"the demonstrations at {shown.shots} shots" + f" ({shown.condition})" * bool(place[0]))
+            renumbered = known.demonstrations == shown.demonstrations and set(known.runs) & set(shown.runs)
+            what = "repeats or orderings, which renumber the runs" if renumbered else "the demonstrations"
+            changed.append(f"{what} at {shown.shots} shots" + f" ({shown.condition})" * bool(shown.condition))
         conditions[place] = max(shown, known, key=lambda each: len(each.runs))
     if changed:
         raise ValueError(

@@ -25,7 +25,7 @@ class Asked(NamedTuple):
 
 def asked(request, model="mock/a"):
     *shown, (query, _) = _TEXT.findall(request.prompt)
-    return Asked(model, shown, int(query.split()[1]))
+    return Asked(model, shown, int(query.split()[-1]))
 
 
 def gold(text):

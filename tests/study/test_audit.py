@@ -79,13 +79,19 @@ def test_a_harmful_candidate_fails_no_build(tmp_path, monkeypatch):
 
 
 def test_motivating_cases_are_asked_and_judged(tmp_path, monkeypatch):
-    known(monkeypatch, lambda asked: {1: "needed" in asked.texts, 2: 1, 3: 0}.get(asked.number, 0.5), noise=0)
-    cases = {"needed": "1", "outgrown": "story  2", "vain": "3.0", "Story 4": "4"}
+    known(
+        monkeypatch,
+        lambda asked: {1: "needed" in asked.texts, 2: 1, 3: 0, 6: 1, 999: 1}.get(asked.number, 0.5),
+        noise=0,
+    )
+    cases = {"needed": "1", "outgrown": "story  2", "vain": "3.0", "Story 6": "Story 6", "new": "A story 999"}
     write_examples(tmp_path, *cases, cases=cases)
     rows = by(run(tmp_path, AUDIT, EXAMPLES, sample=20).audit)
-    assert list(rows.case_result) == ["needs it", "passes without it", "fails either way", "not asked"]
+    assert list(rows.case_result) == ["needs it", "passes without it", "fails either way", *["passes without it"] * 2]
     assert (set(rows.validated_on), set(rows.added)) == ({"mock/old"}, {"2026-03-01"})
-    assert "4" not in {record.item for record in read_records(tmp_path / "news")}
+    assert (
+        set(rows.n) == {len({record.item for record in read_records(tmp_path / "news") if not record.case})} <= {19, 20}
+    )
 
 
 def test_examples_that_cover_for_each_other_are_not_both_pruned(tmp_path, monkeypatch):
@@ -111,14 +117,37 @@ def test_examples_that_cover_for_each_other_are_not_both_pruned(tmp_path, monkey
     assert [(each.item.id, each.item.text) for each in again.plan.examples] == [("=needed",) * 2, ("twin 2",) * 2]
 
 
+def test_a_harmful_example_hides_no_loss_in_the_pruned_set(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.6 + 0.25 * ("twin" in str(asked.texts)) - 0.25 * ("bad" in asked.texts), noise=0)
+    write_examples(tmp_path, "twin 1", "twin 2", "bad")
+    found = prune(Collector(study(tmp_path, f"{AUDIT}\npairs = true", EXAMPLES)), tmp_path / "pruned.csv")
+    assert (found.kept, found.dropped, found.put_back) == (["twin 1"], ["bad", "twin 2"], ["twin 1"])
+    assert bench(tmp_path / "news").harmful == ["bad on mock/a"]
+
+
+def test_an_example_that_a_parser_needs_is_not_pruned(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.6, lambda asked: "{}" if "form" in asked.texts else "It is {}.", noise=0)
+    write_examples(tmp_path, "form", "idle")
+    found = prune(Collector(study(tmp_path, AUDIT, EXAMPLES)), tmp_path / "pruned.csv")
+    assert found == (["form"], ["idle"], ["form"], [])
+
+
+def test_a_model_that_has_left_the_study_fails_no_build(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.8 - 0.3 * (bool(asked.texts) and asked.model == "mock/a"), noise=0)
+    write_examples(tmp_path, "x")
+    assert run(tmp_path, AUDIT, EXAMPLES, sample=100).harmful == ["x on mock/a"]
+    report = run(tmp_path, AUDIT, EXAMPLES, ("mock/a", "mock/b"), sample=100)
+    assert (report.harmful, list(by(report.audit).current)) == ([], [False, True])
+
+
 @pytest.mark.parametrize("name", ["examples.csv", "news.csv", "news/replies.jsonl"])
 def test_pruning_overwrites_no_input(tmp_path, monkeypatch, name):
     known(monkeypatch, lambda asked: 0.6)
     write_examples(tmp_path, "a")
     collector = Collector(study(tmp_path, AUDIT, EXAMPLES, sample=20))
-    collector.run()
     with pytest.raises(ValueError, match="among the inputs"):
         prune(collector, tmp_path / name)
+    assert not collector.folder.exists()
 
 
 def test_a_changed_example_is_refused_but_its_provenance_may_change(tmp_path, monkeypatch):
@@ -138,7 +167,8 @@ def test_a_changed_example_is_refused_but_its_provenance_may_change(tmp_path, mo
     [
         (["a", "a"], {}, "a is listed twice"),
         (["a + b"], {}, "joins the ids of a pair"),
-        (["a"], {"a": "9999"}, "neither the number"),
+        (["a"], {"a": "9999"}, "no item of that number or text"),
+        (["a"], {"a": "test #47"}, "no item of that number or text"),
         (list(map(str, range(70))), {}, "2,485 prompts, and the limit is 2,000"),
     ],
 )

@@ -3,11 +3,13 @@ import json
 
 import pytest
 
+from labelparse.llm.model import Completion
 from labelparse.replies.store import read_records
-from labelparse.study import overlap
+from labelparse.study import collect, overlap
 from labelparse.study.collect import Collector
 from labelparse.study.items import Item
-from tests.study.effects import by, covers, gold, known, run, study
+from tests.study.effects import asked, by, covers, gold, known, run, study
+from tests.study.scripted import Scripted
 
 CONTROLS = "[controls]\norders = 6\nrandom_labels = 3"
 WORDS = [f"w{number}" for number in range(30)]
@@ -23,7 +25,29 @@ def test_a_model_that_learns_from_labels_and_minds_the_order(tmp_path, monkeypat
     rows = by(run(tmp_path, CONTROLS, top="shots = [6]").controls, index="condition")
     assert covers(rows.loc["random labels"], -0.4)
     assert rows.spread["shuffled order"] == pytest.approx(0.2, abs=0.05)
-    assert (list(rows.runs), set(rows.verdict)) == ([6, 3], {"worse"})
+    assert (list(rows.runs), rows.verdict["random labels"]) == ([6, 3], "worse")
+    assert rows.verdict["shuffled order"].startswith("worse")
+
+
+def test_runs_that_lean_to_different_classes_do_not_add_up_to_a_better_one(tmp_path, monkeypatch):
+    model = Scripted()
+    model.answer = lambda request: Completion(asked(request).shown[-1][1])
+    monkeypatch.setattr(collect, "open_model", lambda spec: model)
+    (row,) = by(run(tmp_path, "[controls]\norders = 6", top="shots = [1, 6]").controls).itertuples()
+    assert row.run_min <= row.score <= row.run_max
+    assert (row.shots, row.verdict) == (6, "no difference shown")
+
+
+def test_a_smaller_sample_leaves_the_stored_items_overlapping(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.6)
+    (tmp_path / "web.txt").write_text(" ".join(f"story {number}" for number in range(999)))
+    run(tmp_path, '[controls]\noverlap = ["web.txt"]', sample=50)
+    assert set(run(tmp_path, '[controls]\noverlap = ["web.txt"]', sample=20).overlap.n_overlap) == {50}
+
+
+def test_overlap_is_found_in_the_texts_of_json_lines(tmp_path):
+    (tmp_path / "chats.jsonl").write_text(json.dumps({"messages": [{"content": "Quiz\nOù est le café?"}], "n": 1}))
+    assert overlap.overlapping([Item("1", "Où est le café ?", "World")], [tmp_path / "chats.jsonl"]) == ["1"]
 
 
 def test_a_model_that_ignores_its_demonstrations(tmp_path, monkeypatch):
@@ -76,6 +100,8 @@ def test_no_item_or_every_item_may_overlap(tmp_path, monkeypatch, text):
         ("Who wrote Emma ?", "who wrote Emmanuelle", False),
         ("Who wrote Emma ?", "who wrote it? Emma", False),
         ("今天的天气非常好我们一起去公园散步吧", "他说天气非常好我们一起去公园散步。", True),
+        ("Où est le café ?", "Ou\u0300 est le ｃａｆｅ\u0301", True),
+        ("हिन्दी भारत की राजभाषा है " * 2 + "क", "हिन्दी भारत की राजभाषा है " * 2, False),
         ("?!", "?! ?!", False),
     ],
 )

@@ -1,4 +1,5 @@
 import json
+import random
 from collections import Counter
 
 import numpy as np
@@ -9,6 +10,7 @@ from labelparse.llm.model import Completion
 from labelparse.replies.store import DRAFTS, read_records
 from labelparse.study import collect, jobs, similarity
 from labelparse.study.collect import Collector
+from tests.llm.provider import needs_litellm
 from tests.study.effects import asked, by, covers, gold, known, run, study
 from tests.study.scripted import LABELS, Scripted
 from tests.study.test_collect import command
@@ -18,7 +20,7 @@ EVERY = f"[many_shot]\nper_class = [1, 3]\nseeds = 2\norderings = 2\npolicies = 
 REASONING = """
 [many_shot]
 per_class = [2]
-seeds = 1
+seeds = 2
 [many_shot.reasoning]
 model = "mock/a"
 query = "Think about {text}"
@@ -67,7 +69,7 @@ def test_each_policy_chooses_as_its_name_says(tmp_path, embedded):
 def test_embeddings_are_computed_once(tmp_path, monkeypatch, embedded):
     known(monkeypatch, lambda asked: 0.7)
     Collector(study(tmp_path, EVERY, sample=5)).run()
-    Collector(study(tmp_path, EVERY, ('"mock/a"', '"mock/a", "mock/b"'), sample=5)).run()
+    Collector(study(tmp_path, EVERY, ('"mock/a"', '"mock/a", "mock/b"'), sample=9), tmp_path / "other").run()
     assert len(embedded) == len(set(embedded)) == 155
 
 
@@ -81,18 +83,21 @@ def test_a_copy_of_the_query_is_never_its_nearest(tmp_path, embedded):
 
 def test_the_curve_and_where_it_flattens_are_recovered(tmp_path, monkeypatch):
     known(monkeypatch, lambda asked: min(0.4 + 0.07 * len(asked.shown), 0.82))
-    report = run(tmp_path, "[many_shot]\nper_class = [1, 2, 4, 16]\nseeds = 2")
+    report = run(tmp_path, "[many_shot]\nper_class = [1, 2, 4, 16]")
     points = by(report.many_shot, index="shots")
     assert all(covers(points.loc[shots], gain) for shots, gain in {3: 0.21, 6: 0.42, 12: 0.42, 48: 0.42}.items())
-    assert (points.runs == 2).all()
-    assert (points.run_min <= points.run_mean).all()
+    assert (points.runs == 3).all()
+    assert (points.run_min <= points.score).all()
     (plateau,) = by(report.plateaus).itertuples()
     assert (plateau.flat_from, plateau.survives) == (6, True)
     assert 0 < plateau.further_gain < 0.08
 
 
-@pytest.mark.parametrize(("step", "verdict"), [(0, "no gain shown past 0 shots"), (0.05, "still rising at 9 shots")])
-def test_a_flat_curve_and_a_rising_one(tmp_path, monkeypatch, step, verdict):
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [(0, "no gain shown past 0 shots"), (-0.04, "falls past 0 shots"), (0.05, "still rising at 9 shots")],
+)
+def test_a_curve_may_be_flat_fall_or_still_rise(tmp_path, monkeypatch, step, verdict):
     known(monkeypatch, lambda asked: 0.4 + step * len(asked.shown), noise=0.5)
     assert set(run(tmp_path, "[many_shot]\nper_class = [1, 3]").plateaus.verdict) == {verdict}
 
@@ -103,8 +108,21 @@ def test_the_better_policy_is_found(tmp_path, monkeypatch, embedded):
         return 0.85 if distances and max(distances) < 25 else 0.5
 
     known(monkeypatch, accuracy)
-    rows = by(run(tmp_path, EVERY.replace("[1, 3]", "[1]"), sample=150).policies, index="condition")
+    rows = by(
+        run(tmp_path, EVERY.replace("[1, 3]", "[1]").replace("seeds = 2", "seeds = 3"), sample=150).policies,
+        index="condition",
+    )
     assert dict(rows.verdict) == dict.fromkeys(POLICIES[2:], "better") | {"cross-random": "no difference shown"}
+
+
+def test_the_luck_of_a_draw_is_no_difference_between_policies(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.6 + random.Random(str(asked.shown)).gauss(0, 0.06), noise=0)
+    design, verdicts = f"[many_shot]\nper_class = [2]\npolicies = {json.dumps(POLICIES[:2])}", set()
+    for seed in range(4):
+        (folder := tmp_path / str(seed)).mkdir()
+        verdicts |= set(run(folder, design, ("seed = 1", f"seed = {seed}")).policies.verdict)
+    assert not verdicts & {"better", "worse"}
+    assert verdicts & {"better in these draws", "worse in these draws"}
 
 
 def test_seeds_and_counts_may_be_added_but_not_orderings(tmp_path, monkeypatch):
@@ -112,7 +130,9 @@ def test_seeds_and_counts_may_be_added_but_not_orderings(tmp_path, monkeypatch):
     design = "[many_shot]\nper_class = {}\nseeds = {}\norderings = {}"
     Collector(study(tmp_path, design.format([2], 2, 1), sample=5)).run()
     assert Collector(study(tmp_path, design.format([2, 3], 3, 1), sample=5)).run() == (20, 15, [])
-    with pytest.raises(ValueError, match=r"Changed: the demonstrations at 6 shots \(label-random\)"):
+    with pytest.raises(
+        ValueError, match=r"Changed: repeats or orderings, which renumber the runs at 6 shots \(label-random\)"
+    ):
         Collector(study(tmp_path, design.format([2], 2, 2), sample=5)).run()
 
 
@@ -133,12 +153,14 @@ def test_too_few_texts_and_an_unknown_context_are_named(tmp_path, monkeypatch):
         Collector(study(tmp_path, "[many_shot]\nper_class = [60]"))
     model = Scripted()
     model.context = None
+    model.count_tokens = lambda requests: [3000] * len(requests)
     monkeypatch.setattr(collect, "open_model", lambda spec: model)
-    with pytest.raises(ValueError, match="how many tokens mock/a holds"):
+    with pytest.raises(ValueError, match="3,000 tokens, and it is not known how many mock/a holds"):
         Collector(study(tmp_path, "[many_shot]\nper_class = [1]")).run()
     assert not model.asked
 
 
+@needs_litellm
 def test_a_prompt_past_a_hosted_models_context_is_refused_before_any_call(tmp_path):
     model = '"mock/a"', '{ name = "openai/mine", api_base = "http://127.0.0.1:1", context = 200 }'
     with pytest.raises(ValueError, match=r"openai/mine holds 200 tokens, but a prompt \(label-random 30-shot, run 1\)"):
@@ -173,7 +195,7 @@ def test_only_drafts_that_end_in_gold_are_shown(tmp_path, reasoner):
     assert [each.kept for each in drafts] == [bool(int(each.item) % 2 and int(each.item) % 5) for each in drafts]
     kept = {f"Think about Story {each.item}\n{each.output}" for each in drafts if each.kept}
     shown = [request.prompt.split("\n\n")[1:-1] for request in reasoner.asked if "so the" in request.prompt]
-    assert len(shown) == 90
+    assert len(shown) == 2 * 90
     assert all(len(parts) == 6 and set(parts) <= kept for parts in shown)
     rows = by(bench(tmp_path / "news").many_shot, index="condition")
     assert dict(rows.verdict) == {"label-random": "no difference shown", "label-random with reasoning": "better"}
@@ -181,11 +203,17 @@ def test_only_drafts_that_end_in_gold_are_shown(tmp_path, reasoner):
     assert Collector(path).run().collected == len(reasoner.asked) == 0
 
 
+def test_a_bare_answer_is_no_draft(tmp_path, reasoner):
+    reasoner.answer = lambda request: Completion(f"Answer: {LABELS[int(request.prompt.split()[-1]) % 3]}")
+    with pytest.raises(ValueError, match="and there are 0"):
+        Collector(study(tmp_path, REASONING, sample=5)).run()
+
+
 def test_too_few_right_drafts_are_named_and_more_may_be_written(tmp_path, reasoner):
-    with pytest.raises(ValueError, match=r"drafts that end in their gold label .* raise many_shot\.reasoning\.drafts"):
+    with pytest.raises(ValueError, match=r"drafts that reason their way to gold .* raise many_shot\.reasoning\.drafts"):
         Collector(study(tmp_path, REASONING.replace("30", "6"), sample=5)).run()
-    assert Collector(study(tmp_path, REASONING, sample=5)).run() == (20, 0, [])
-    assert len(reasoner.asked) == 30 + 20
+    assert Collector(study(tmp_path, REASONING, sample=5)).run() == (30, 0, [])
+    assert len(reasoner.asked) == 30 + 30
 
 
 @pytest.mark.parametrize("columns", ['["a", "b", "c"]', '"choices"'])

@@ -11,7 +11,7 @@ LABELS = '["World", "Sports", "Business"]'
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("seed = 1", "sead = 1", "sead: Extra inputs"),
+        ("seed = 1", "sead = 1", "sead: there is no such setting"),
         ("seed = 1", "seed = ", "not valid TOML"),
         ("seed = 1", "format = 2", "format"),
         ('task = "news"', "", "task: Field required"),

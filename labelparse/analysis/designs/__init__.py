@@ -15,3 +15,17 @@ TABLES: dict[str, Callable[[Experiment], Iterable[Row]]] = {
     "controls": controls.rows,
     "overlap": overlap.rows,
 }
+
+
+def table(experiment: Experiment, name: str) -> list[Row]:
+    """One of the tables. A conclusion `survives` where the reference and every parser reach it."""
+    rows, step = list(TABLES[name](experiment)), len(experiment.task.columns)
+    for own in (rows[start : start + step] for start in range(0, len(rows), step)):
+        survives = len(set(map(conclusion, own))) == 1
+        for row in own:
+            row["survives"] = survives
+    return rows
+
+
+def conclusion(row: Row) -> str:
+    return f"{row['verdict']} (harmful)" if row.get("harm") else str(row["verdict"])

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
-from labelparse.analysis.cells import Cell, Task
+from labelparse.analysis.designs.cases import Cases
 from labelparse.analysis.designs.experiment import Experiment, Place
-from labelparse.analysis.effects import Effect, effect_rows
+from labelparse.analysis.effects import Finding, effect_rows
 from labelparse.analysis.figures import Row
 from labelparse.analysis.paired import UNDETERMINED
 
 if TYPE_CHECKING:
-    from labelparse.replies.designs import Provenance, Trial
+    from labelparse.replies.designs import Trial
 
 KEEP, PRUNE = "keep", "prune"
 MODEL, PARSER_ALONE, PARSER_AT_LEAST = "the model", "only the parser", "the parser at least"
-NEEDED, NOT_NEEDED, FAILS, NOT_ASKED = "needs it", "passes without it", "fails either way", "not asked"
+_PROVENANCE = {"case": "case", "validated_on": "model", "added": "added"}
 
 
 def rows(experiment: Experiment) -> Iterator[Row]:
@@ -30,42 +30,32 @@ def rows(experiment: Experiment) -> Iterator[Row]:
     contrasts = [_contrast(trial, len(audit.examples)) for trial in audit.trials]
     effects = {model: experiment.effects(model, contrasts) for model in experiment.models}
     provenance = {each.id: each for each in (*audit.examples, *audit.candidates)}
+    cases = Cases(experiment)
     for trial, contrast in zip(audit.trials, contrasts, strict=True):
         family = len(effects) * sum((each.kind == "pruned") == (trial.kind == "pruned") for each in audit.trials)
         source = provenance[trial.examples[0]] if trial.kind in ("example", "candidate") else None
-        found = [
-            row
-            for each in effects.values()
-            if contrast in each
-            for row in _trial_rows(experiment.task, trial, source, each[contrast], family, audit.margin)
-        ]
+        about: Row = {"condition": trial.condition, "shots": trial.shots, "kind": trial.kind, "example": trial.name}
+        about |= {"after": trial.after.name if trial.after else "", "margin": audit.margin}
+        about |= {column: source and getattr(source, field) for column, field in _PROVENANCE.items()}
+        found = []
+        for model in (model for model in effects if contrast in effects[model]):
+            own = list(effect_rows(effects[model][contrast], family, partial(_verdict, audit.margin)))
+            case = cases.result(model, contrast, source.item) if source and source.item else None
+            shared = about | {"case_result": case, "helps": _helps(own), "current": model in experiment.current}
+            found += [row | shared | {"harm": row["difference_high"] < 0} for row in own]
         flips = _flips(found)
         yield from (row | {"flips": flips[row["parser"]]} for row in found)
 
 
 def _contrast(trial: "Trial", examples: int) -> tuple[Place, Place]:
-    changed, whole = (trial.condition, trial.shots), ("", examples)
+    changed = trial.condition, trial.shots
+    whole = (trial.after.condition, trial.after.shots) if trial.after else ("", examples)
     return (changed, whole) if trial.kind == "candidate" else (whole, changed)
 
 
-def _verdict(margin: float, low: float, high: float) -> str:
+def _verdict(margin: float, finding: Finding) -> str:
     """A benefit that is shown is kept, however small."""
-    return KEEP if low > 0 else PRUNE if high < margin else UNDETERMINED
-
-
-def _trial_rows(
-    task: Task, trial: "Trial", source: "Provenance | None", effect: Effect, family: int, margin: float
-) -> Iterator[Row]:
-    found = list(effect_rows(task, effect, family, partial(_verdict, margin)))
-    about = {"kind": trial.kind, "example": trial.name, "margin": margin, "helps": _helps(found)}
-    about |= {"case": source and source.item, "validated_on": source and source.model, "added": source and source.added}
-    for row in found:
-        row["harm"] = row["difference_high"] < 0
-    about["survives"] = len({(row["verdict"], row["harm"]) for row in found}) == 1
-    for column, row in enumerate(found):
-        case = _case(task, effect, source.item, column) if source and source.item else None
-        place = {"condition": trial.condition, "shots": trial.shots}
-        yield row | place | about | {"case_result": case}
+    return KEEP if finding.low > 0 else PRUNE if finding.high < margin else UNDETERMINED
 
 
 def _helps(rows: list[Row]) -> str:
@@ -76,22 +66,8 @@ def _helps(rows: list[Row]) -> str:
     return "" if KEEP not in parsers else PARSER_ALONE if reference == PRUNE else PARSER_AT_LEAST
 
 
-def _case(task: Task, effect: Effect, item: str, column: int) -> str:
-    with_it, without = (_passes(cell, task.items.get(item), column) for cell in (effect.cell, effect.baseline))
-    if with_it is None or without is None:
-        return NOT_ASKED
-    return NOT_NEEDED if without else NEEDED if with_it else FAILS
-
-
-def _passes(cell: Cell, item: int | None, column: int) -> bool | None:
-    """Whether most of an item's replies are right."""
-    sample = cell.sample
-    right = sample.right[sample.outcome[sample.item == item], column]
-    return bool(right.mean() > 0.5) if len(right) else None
-
-
 def _flips(rows: list[Row]) -> dict[str, str]:
-    """By parser, whether the benefit has both signs among the models: `shown` if both are shown, and `in sign` if one is."""
+    """By parser, whether the models give both signs: `shown` if both are shown, and `in sign` if one is."""
     by_parser = defaultdict(list)
     for row in rows:
         by_parser[row["parser"]].append(row)

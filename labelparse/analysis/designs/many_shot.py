@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from math import isnan, nan
+from math import nan
 
 from labelparse.analysis.designs.experiment import Experiment
-from labelparse.analysis.effects import key_row
+from labelparse.analysis.effects import BETTER, WORSE, Finding, direction, key_row
 from labelparse.analysis.figures import Row
 from labelparse.analysis.paired import UNDETERMINED
 
@@ -30,27 +30,21 @@ def plateaus(experiment: Experiment) -> Iterator[Row]:
             effects = experiment.effects(model, [(more, fewer) for fewer, more in combinations(places, 2)])
             if not effects:
                 continue
-            gains = {
-                (more[1], fewer[1]): e.interval(len(task.columns), len(effects)) for (more, fewer), e in effects.items()
-            }
-            found = [
-                _plateau({pair: (low[column], high[column]) for pair, (_, low, high, _) in gains.items()})
-                for column in range(len(task.columns))
-            ]
+            gains = {(more[1], fewer[1]): each.findings(len(effects)) for (more, fewer), each in effects.items()}
             key = key_row(next(iter(effects.values())).cell) | {"shots": None}
-            survives = len({each["verdict"] for each in found}) == 1
-            for parser, each in zip(task.columns, found, strict=True):
-                yield key | {"parser": parser, "metric": task.lead, **each, "survives": survives}
+            for column, parser in enumerate(task.columns):
+                found = _plateau({pair: findings[column] for pair, findings in gains.items()})
+                yield key | {"parser": parser, "metric": task.lead, **found}
 
 
-def _plateau(gains: dict[tuple[int, int], tuple[float, float]]) -> Row:
-    """`gains` holds an interval for each larger shot count over each smaller."""
-    if any(isnan(low) for low, _ in gains.values()):
+def _plateau(gains: dict[tuple[int, int], Finding]) -> Row:
+    """`gains` holds each larger shot count against each smaller."""
+    if UNDETERMINED in map(direction, gains.values()):
         return {"flat_from": None, "further_gain": nan, "verdict": UNDETERMINED}
     counts = sorted({shots for pair in gains for shots in pair})
     for shots in counts[:-1]:
-        later = [interval for (_, fewer), interval in gains.items() if fewer == shots]
-        if all(low <= 0 for low, _ in later):
-            most = float(max(high for _, high in later))
-            return {"flat_from": shots, "further_gain": most, "verdict": f"no gain shown past {shots:,} shots"}
+        later = [gain for (_, fewer), gain in gains.items() if fewer == shots]
+        if BETTER not in (verdicts := set(map(direction, later))):
+            verdict = f"{'falls' if WORSE in verdicts else 'no gain shown'} past {shots:,} shots"
+            return {"flat_from": shots, "further_gain": max(gain.high for gain in later), "verdict": verdict}
     return {"flat_from": None, "further_gain": nan, "verdict": f"still rising at {counts[-1]:,} shots"}

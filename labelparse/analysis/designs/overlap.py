@@ -20,7 +20,7 @@ def rows(experiment: Experiment) -> Iterator[Row]:
     cells = [cell for cell in task.graded if not cell.key.condition]
     if not (design := experiment.designs.overlap) or not cells:
         return
-    found = [task.items[item] for item in design.items if item in task.items]
+    found = [cells[0].items[item] for item in design.items if item in cells[0].items]
     parts = []
     for sample in (cell.sample.graded for cell in cells):
         overlaps = np.isin(sample.item, found)
@@ -35,8 +35,13 @@ def rows(experiment: Experiment) -> Iterator[Row]:
         verdicts = list(map(verdict, gap, corrected))
         for column, parser in enumerate(task.columns):
             row = {name: float(values[column]) for name, values in figures.items()}
-            judged = {"verdict": verdicts[column], "survives": len(set(verdicts)) == 1}
-            yield key_row(cell) | {"parser": parser, **sizes, "n_overlap": len(seen.items), **row, **judged}
+            yield key_row(cell) | {
+                "parser": parser,
+                **sizes,
+                "n_overlap": len(seen.items),
+                **row,
+                "verdict": verdicts[column],
+            }
 
 
 def _part(sample: Sample, replies: Bools) -> Sample:

@@ -1,14 +1,15 @@
 """What a prompt study found, and whether that survives the choice of parser."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import groupby
 from math import isnan
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.counts import REFERENCE
-from labelparse.analysis.designs import TABLES, audit
+from labelparse.analysis.designs import TABLES, audit, cases
+from labelparse.analysis.effects import BETTER, WORSE
 from labelparse.analysis.figures import Row
-from labelparse.analysis.paired import NO_DIFFERENCE, UNDETERMINED
+from labelparse.analysis.paired import UNDETERMINED
 from labelparse.report.designs.results import Result, condition, results
 from labelparse.report.wording import METRIC_NAMES, counted, decimal, dollars, listed, short_name, signed, whole
 
@@ -31,8 +32,16 @@ def design_notes(analysis: Analysis) -> Iterator[str]:
 
 def harmful(analysis: Analysis) -> list[str]:
     """The audited examples, and pairs of them, that are shown to lower a model's score."""
-    rows = (row for row in analysis.design("audit") if row["parser"] == REFERENCE and row["harm"])
-    return [f"{row['example']} on {_model(analysis, row)}" for row in rows if row["kind"] in ("example", "pair")]
+    rows = [row for row in analysis.design("audit") if row["parser"] == REFERENCE and row["harm"] and row["current"]]
+    alone = {(row["model"], row["example"]) for row in rows if row["kind"] == "example"}
+    shown = (row for row in rows if row["kind"] == "example" or (row["kind"] == "pair" and _only_together(row, alone)))
+    return [f"{row['example']} on {_model(analysis, row)}" for row in shown]
+
+
+def _only_together(pair: Row, alone: Container[tuple[str, str]]) -> bool:
+    from labelparse.replies.designs import JOIN  # It needs pydantic, which other reports do without.
+
+    return not any((pair["model"], each) in alone for each in pair["example"].split(JOIN))
 
 
 def _model(analysis: Analysis, row: Row) -> str:
@@ -43,7 +52,7 @@ def _change(analysis: Analysis, row: Row) -> str:
     if row["verdict"] == UNDETERMINED:
         return f"{METRIC_NAMES[analysis.task.lead]} by an amount that {counted(row['n'], 'item')} cannot tell"
     spread = "" if isnan(row["spread"]) else f"; {decimal(row['spread'])} from run to run"
-    shown = f"; {NO_DIFFERENCE}" * (row["verdict"] == NO_DIFFERENCE)
+    shown = f"; {row['verdict']}" * (row["verdict"] not in (BETTER, WORSE))
     interval = f"{signed(row['difference_low'])} to {signed(row['difference_high'])}"
     return f"{METRIC_NAMES[analysis.task.lead]} by {signed(row['difference'])} ({interval}{spread}{shown})"
 
@@ -87,10 +96,7 @@ def _many_shot(analysis: Analysis) -> Iterator[str]:
 
 
 def _audit(analysis: Analysis) -> Iterator[str]:
-    if not (found := results(analysis, "audit")):
-        return
-    from labelparse.replies.designs import JOIN  # It needs pydantic, which other reports do without.
-
+    found = results(analysis, "audit")
     rows = [each.reference for each in found]
     singles = [each for each in found if each.reference["kind"] == "example"]
     for model in dict.fromkeys(each.reference["model"] for each in singles):
@@ -107,22 +113,20 @@ def _audit(analysis: Analysis) -> Iterator[str]:
 
     kept = {(row["model"], row["example"]) for row in rows if row["verdict"] == audit.KEEP}
 
-    def covers(row: Row) -> bool:
-        return row["verdict"] == audit.KEEP and not any(
-            (row["model"], each) in kept for each in row["example"].split(JOIN)
-        )
-
     def flipping(how: str) -> Iterable[str]:
         return dict.fromkeys(row["example"] for row in rows if row["kind"] == "example" and row["flips"] == how)
 
     lists = {
         "Shown to do harm": harmful(analysis),
         "Helps only the parser": named(lambda row: row["helps"] == audit.PARSER_ALONE, "example", "candidate"),
-        "Shown to help as a pair, though neither is alone": named(covers, "pair"),
+        "Shown to help as a pair, though neither is alone": named(
+            lambda row: row["verdict"] == audit.KEEP and _only_together(row, kept), "pair"
+        ),
         "Worth adding": named(lambda row: row["verdict"] == audit.KEEP, "candidate"),
+        "Not worth adding": named(lambda row: row["verdict"] == audit.PRUNE, "candidate"),
         "Helps one model and harms another": flipping("shown"),
         "Changes sign between models, though only one sign is shown": flipping("in sign"),
-        "The motivating case passes without it": named(lambda row: row["case_result"] == audit.NOT_NEEDED, "example"),
+        "The motivating case passes without it": named(lambda row: row["case_result"] == cases.NOT_NEEDED, "example"),
     }
     yield from (f"{title}: {listed(names, most=8)}." for title, names in lists.items() if names)
 
@@ -144,7 +148,7 @@ def _overlap(analysis: Analysis) -> Iterator[str]:
     if row["n_overlap"] and row["n_clean"]:
         sentence += f" Leaving them out moves {METRIC_NAMES[analysis.task.lead]} by at most {decimal(max(moves))}."
         higher = dict.fromkeys(
-            _model(analysis, each.reference) for each in found if each.reference["verdict"] == "better"
+            _model(analysis, each.reference) for each in found if each.reference["verdict"] == BETTER
         )
         sentence += f" They are answered better than the rest by {listed(higher)}." if higher else ""
         sentence += "" if row["verdict"] == UNDETERMINED else f" {_share(found)}"

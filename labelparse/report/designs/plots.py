@@ -105,4 +105,4 @@ def _curves(analysis: Analysis, curves: list[list[Result]]) -> Figure:
 
 def _runs(rows: Sequence[Row]) -> list[list[float]]:
     """One parser's mean, lowest and highest run at zero-shot and at each point of a curve."""
-    return [[rows[0]["baseline_score"], *(row[part] for row in rows)] for part in ("run_mean", "run_min", "run_max")]
+    return [[rows[0]["baseline_score"], *(row[part] for row in rows)] for part in ("score", "run_min", "run_max")]

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from labelparse.analysis.analyse import Analysis
+from labelparse.analysis.designs import conclusion
 from labelparse.analysis.designs.audit import MODEL
 from labelparse.analysis.figures import Row
-from labelparse.report.designs.results import condition, results, trial, verdict
+from labelparse.report.designs.results import condition, results, trial
 from labelparse.report.setting import Column, Printed, set_table
 from labelparse.report.wording import METRIC_NAMES, decimal, dollars, p_value, short_name, signed, whole
 
@@ -19,7 +20,7 @@ def _rows(analysis: Analysis, table: str, about: Callable[[Row], str] = conditio
     return [
         each.reference
         | {"model": short_name(analysis, each.reference["model"]), "about": about(each.reference)}
-        | {"verdict": verdict(each.reference), "others": each.dissent}
+        | {"verdict": conclusion(each.reference), "others": each.dissent}
         for each in results(analysis, table)
     ]
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from labelparse.analysis.analyse import Analysis
+from labelparse.analysis.designs import conclusion
 from labelparse.analysis.figures import Row
 from labelparse.report.wording import counted, listed
 
@@ -14,19 +15,15 @@ class Result(NamedTuple):
 
     @property
     def dissenters(self) -> list[Row]:
-        return [row for row in self.parsers if verdict(row) != verdict(self.reference)]
+        return [row for row in self.parsers if conclusion(row) != conclusion(self.reference)]
 
     @property
     def dissent(self) -> str:
         """The verdicts that other parsers give."""
         others = defaultdict(list)
         for row in self.dissenters:
-            others[verdict(row)].append(row["parser"])
+            others[conclusion(row)].append(row["parser"])
         return "; ".join(f"{said} by {listed(names, most=8)}" for said, names in others.items())
-
-
-def verdict(row: Row) -> str:
-    return f"{row['verdict']} (harmful)" if row.get("harm") else str(row["verdict"])
 
 
 def results(analysis: Analysis, table: str) -> list[Result]:
@@ -40,4 +37,7 @@ def condition(row: Row) -> str:
 
 def trial(row: Row) -> str:
     """What an audit's row is about."""
-    return {"candidate": "add {}", "pruned": "pruned together: {}"}.get(row["kind"], "{}").format(row["example"])
+    after = f", after {row['after']}" if row["after"] else ""
+    return {"candidate": "add {}", "pruned": "pruned together: {}"}.get(row["kind"], "{}").format(
+        row["example"]
+    ) + after
