@@ -53,6 +53,8 @@ def jobs(folder: Path, scale: int, replies: int, url: str) -> Iterator[Job]:
         "`labelparse collect`, mock provider", f"{100 * scale:,} calls", command("collect", folder / "served.toml")
     )
     yield Job("`labelparse collect`, many-shot, 400 calls", f"{200 * scale:,} shots", scripted("collect", "many"))
+    estimate = command("collect", folder / "many-served.toml", "--dry-run")
+    yield Job("`labelparse collect --dry-run`, hosted many-shot, 400 calls", f"{200 * scale:,} shots", estimate)
     yield Job("`labelparse collect`, overlap of 1,000 items", f"{10 * scale} MB", scripted("collect", "overlap"))
     items = f"{100 * scale:,} items"
     yield Job(

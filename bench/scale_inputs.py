@@ -33,7 +33,7 @@ def write_replies(folder: Path, replies: Sequence[Reply]) -> None:
 
 
 def write_studies(folder: Path, scale: int, url: str) -> None:
-    """Five study files and their data. `url` is a mock provider's."""
+    """Study files and their data. `url` is a mock provider's."""
     dice = random.Random(0)
 
     def texts(count: int, words: int) -> Iterable[str]:
@@ -45,10 +45,13 @@ def write_studies(folder: Path, scale: int, url: str) -> None:
     megabyte = "".join(f"{text.capitalize()}, they said.\n" for text in texts(2500, 100))[: 10**6]
     (folder / "web.txt").write_text(megabyte * 10 * scale)
     scripted, policies = '"scripted/model"', '["label-random", "label-similar"]'
+    served = f'{{name = "openai/mock", api_base = "{url}", context = 1_000_000}}'
+    many = f"many_shot.per_class = [{50 * scale}]"
     studies = {
         "plain": (scripted, 500 * scale, "shots = [0, 4]"),
-        "served": (f'{{name = "openai/mock", api_base = "{url}"}}', 50 * scale, "shots = [0, 4]"),
-        "many": (scripted, 100, f"many_shot = {{per_class = [{50 * scale}], policies = {policies}}}"),
+        "many-served": (served, 100, many),
+        "served": (served, 50 * scale, "shots = [0, 4]"),
+        "many": (scripted, 100, f"{many}\nmany_shot.policies = {policies}"),
         "audit": (scripted, 100 * scale, 'data.examples = "examples.csv"\naudit = {pairs = true, margin = 0.2}'),
         "overlap": (scripted, 1000, 'controls.overlap = ["web.txt"]'),
     }

@@ -39,6 +39,8 @@ _BROKE_OFF = {"error", "network_error"}
 _NATIVE_REASON = re.compile(r'"(?:stop_reason|stopReason|done_reason|blockReason)":\s*"([^"\\]+)"')
 # What a chat format adds to the text of each message, and once to start the reply.
 _FRAME_TOKENS = 4
+# No token reaches past a line break that is followed by text.
+_LINE_END = re.compile(r"\n(?=\S)")
 
 
 @cache
@@ -76,10 +78,13 @@ class HostedModel:
         """Estimates, by the one tokenizer that litellm ships. A provider's own would have to be downloaded."""
         self._provider()
         encode = _litellm().encoding.encode
+        # Prompts repeat their demonstrations, so each distinct line is encoded once.
+        count = cache(lambda line, end="\n": len(encode(line + end, disallowed_special=())))
         counts = []
         for request in requests:
-            texts = (encode(message["content"], disallowed_special=()) for message in request.messages)
-            counts.append(sum(len(tokens) + _FRAME_TOKENS for tokens in texts) + _FRAME_TOKENS)
+            texts = (_LINE_END.split(message["content"]) for message in request.messages)
+            tokens = (sum(map(count, lines)) + count(last, "") + _FRAME_TOKENS for *lines, last in texts)
+            counts.append(sum(tokens) + _FRAME_TOKENS)
             # The listed limit is the prompt's alone.
             reply = request.max_tokens if self.spec.context else 0
             check_fit(self.spec.name, self.context, request, counts[-1] + reply)
@@ -132,8 +137,9 @@ class HostedModel:
         settings |= deepcopy(spec.params)  # litellm edits what it is given.
         if "max_completion_tokens" in settings:
             del settings["max_tokens"]
-        if not self._priced:  # Or litellm searches its price list twice a call, which takes a third of its time.
-            settings |= dict.fromkeys(_PRICES, 0.0)
+        if not self._priced:
+            # With no price, or one of 0, litellm searches its price list again and again. This cost is not kept.
+            settings |= dict.fromkeys(_PRICES, 1e-9)
         seen: dict[str, Any] = {}
         try:
             # litellm's own time-out is per read, and a server that trickles bytes never trips it.

@@ -1,6 +1,7 @@
 """HostedModel through the real litellm, against a scripted provider on loopback."""
 
 import email.utils
+import random
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from labelparse.llm import dispatch
+from labelparse.llm.hosted import _litellm
 from labelparse.llm.model import Completion, ModelError, ModelSpec, Request, open_model
 from tests.llm.provider import Provider, after, drop, error, hang, needs_litellm, raw, reply, trickle
 
@@ -261,6 +263,13 @@ def test_estimates():
     assert price("openai/gpt-4o-mini") == price("gpt-4o-mini") == pytest.approx(0.75)
     assert price("openai/m") is price("groq/gpt-4o-mini") is None
     assert price("openai/m", input_cost_per_token=1e-6, output_cost_per_token=2e-6) == pytest.approx(3)
+
+
+def test_counting_line_by_line_gives_the_tokens_of_the_whole_prompt():
+    dice, parts = random.Random(0), ["\n", "\n", "\r\n", " ", "\t", "Label", ":", ".", "12", "'s", "新闻", "/"]
+    prompts = ["".join(dice.choices(parts, k=dice.randrange(30))) for _ in range(500)]
+    counts = open_model(ModelSpec(name="openai/m")).count_tokens([Request(prompt, 5) for prompt in prompts])
+    assert counts == [len(_litellm().encoding.encode(prompt)) + 8 for prompt in prompts]
 
 
 def test_a_price_in_params_gives_each_reply_its_cost():
