@@ -14,6 +14,18 @@ PATIENCE = 15
 """Seconds to wait for the scheduler, and then for its first worker."""
 
 
+class _Sealed:
+    """Values that Dask passes on as they are. It would search a list or tuple, element by element, for its own."""
+
+    def __init__(self, *contents: Any) -> None:
+        self.contents = contents
+
+
+def _run(call: _Sealed) -> _Sealed:
+    function, item = call.contents
+    return _Sealed(function(item))
+
+
 @dataclass(frozen=True)
 class Cluster:
     client: Any
@@ -23,7 +35,7 @@ class Cluster:
         """The results in the order of `items`, of which only a few for each worker are taken ahead."""
         running: deque[Any] = deque()
         for item in items:
-            running.append(self.client.submit(function, item, pure=False))
+            running.append(self.client.submit(_run, _Sealed(function, item), pure=False))
             if len(running) > 4 * self.workers:
                 yield _result(running.popleft())
         while running:
@@ -36,7 +48,7 @@ def _result(future: Any) -> Any:
     from distributed import KilledWorker
 
     try:
-        return future.result()
+        return future.result().contents[0]
     except (KilledWorker, CancelledError) as error:
         raise OSError(f"the Dask cluster lost the work: {error}") from None
 

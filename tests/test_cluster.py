@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from labelparse import bench
+from labelparse.cluster import connect
 from tests.analysis.made import LABELS, cell, in_parts, write
 
 distributed = pytest.importorskip("distributed")
@@ -44,6 +45,12 @@ def test_the_output_is_that_of_one_process_also_when_a_worker_is_killed(cluster,
     armed.touch()
     assert run("--scheduler", cluster.scheduler_address) == run() != b""
     assert not armed.exists()
+
+
+def test_items_reach_the_function_as_they_are(cluster):
+    items = [[(len, "abc")], {"key": ("a", 1)}]
+    with connect(cluster.scheduler_address) as connected:
+        assert list(connected.map(lambda item: item, items)) == items
 
 
 def test_dask_takes_rows_and_function_objects(cluster):

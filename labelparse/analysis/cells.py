@@ -69,6 +69,11 @@ class Task:
             return "f1"
         return "accuracy"
 
+    @property
+    def lead_bias(self) -> str:
+        """The column of the scores that holds the leading figure's bias."""
+        return "bias" if self.lead == self.metric else "accuracy_bias"
+
     @cached_property
     def read(self) -> float:
         """The share of the replies that have a reading."""

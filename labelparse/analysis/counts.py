@@ -125,10 +125,7 @@ class Counts:
             self.cells[key].add(cell)
         self.sources |= other.sources
         for parser, usage in other.usage.items():
-            self.spend(parser, usage)
-
-    def spend(self, parser: str, usage: "Usage") -> None:
-        self.usage[parser] = self.usage[parser] + usage if parser in self.usage else usage
+            self.usage[parser] = self.usage[parser] + usage if parser in self.usage else usage
 
     def answered(self) -> list[CellKey]:
         """The cells that have replies, in the order of their first."""

@@ -7,15 +7,16 @@ import numpy as np
 from labelparse.analysis import metrics
 from labelparse.analysis.cells import Cell, Task
 from labelparse.analysis.counts import CAUSES
-from labelparse.analysis.intervals import Estimate, bootstrap, rate
+from labelparse.analysis.intervals import bootstrap, rate
 from labelparse.analysis.sample import Floats, Ints, Sample
 
 Row = dict[str, Any]
 POLICIES = ("dropped", "random", "fixed", "ceiling")
 
 
-def _spread(name: str, estimate: Estimate) -> dict[str, Floats]:
-    return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+def cause_column(cause: str) -> str:
+    """The column of the scores that holds the share of replies that are ⊥ for this cause."""
+    return f"pfr_{cause.replace('-', '_')}"
 
 
 def cell_scores(task: Task, cell: Cell, fallback: str | None = None) -> dict[str, Row]:
@@ -26,21 +27,21 @@ def cell_scores(task: Task, cell: Cell, fallback: str | None = None) -> dict[str
     differs = said != said[:, :1]
     found = bootstrap(graded)
     against_reference = {
-        **_spread("bias", found[f"{task.metric}_bias"]),
-        **_spread("accuracy_bias", found["accuracy_bias"]),
+        **found[f"{task.metric}_bias"].named("bias"),
+        **found["accuracy_bias"].named("accuracy_bias"),
         "misread": sample.counts @ (differs & ~failed) / len(sample),
         "disagreement": sample.counts @ differs / len(sample),
     }
     unjudged = np.array([name == "default" and not cell.read for name in cell.columns])
     figures = {
-        **_spread("pfr", rate(sample, failed)),
-        **_spread("accuracy", found["accuracy"]),
-        **_spread("f1", found["f1"]),
+        **rate(sample, failed).named("pfr"),
+        **found["accuracy"].named("accuracy"),
+        **found["f1"].named("f1"),
         **{name: np.where(unjudged, np.nan, values) for name, values in against_reference.items()},
         **_by_policy(task, cell, fallback),
         "n_dropped": graded.counts @ ~failed,
         **{
-            f"pfr_{cause.replace('-', '_')}": sample.counts @ (sample.readings == -1 - place) / len(sample)
+            cause_column(cause): sample.counts @ (sample.readings == -1 - place) / len(sample)
             for place, cause in enumerate(CAUSES)
         },
     }

@@ -15,6 +15,8 @@ SEED = 42
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 ENOUGH = 10
 """Items per class, and right or wrong items, below which the bootstrap alone falls short of 95% (bench/coverage.py)."""
+ENDS = "", "_low", "_high"
+"""What follows a figure's name in the columns of its value and of its interval's ends."""
 
 
 class Estimate(NamedTuple):
@@ -23,6 +25,9 @@ class Estimate(NamedTuple):
     value: Floats
     low: Floats
     high: Floats
+
+    def named(self, figure: str) -> dict[str, Floats]:
+        return {figure + end: values for end, values in zip(ENDS, self, strict=True)}
 
 
 def wilson(share: Floats, n: Floats | float) -> Estimate:

@@ -89,11 +89,8 @@ def score(gold: Iterable[Any], predictions: Iterable[Any], *, items: Iterable[An
     outcome_gold, reading = np.divmod(joint, len(place))
     sample = Sample(outcome_gold, reading[:, None] - 1, outcome, item, max(len(labels), 2))
     found = bootstrap(sample) | {"pfr": rate(sample, sample.readings < 0)}
-    figures = {
-        name + end: float(values[0])
-        for name in ("f1", "accuracy", "pfr")
-        for end, values in zip(("", "_low", "_high"), found[name], strict=True)
-    }
+    named = (found[figure].named(figure) for figure in ("f1", "accuracy", "pfr"))
+    figures = {name: float(values[0]) for each in named for name, values in each.items()}
     return Score(n=len(sample), labels=tuple(sorted(labels)), _sample=sample, **figures)
 
 

@@ -47,16 +47,16 @@ def tally(sources: Any, plan: Plan, watcher: Watcher, workers: int | None, sched
     watcher.begin(parts)
     if min(workers, len(parts)) == 1 or sum(part.size for part in parts) < WORTH_SHARING:
         return count(chain.from_iterable(parts), plan, advance)
-    return _added(_in_processes(parts, plan, advance, min(workers, len(parts))), lambda done: None)
+    return _added(_in_processes(parts, plan, advance, min(workers, len(parts))))
 
 
 def _cores() -> int:
-    from loky import cpu_count
+    from loky import cpu_count  # Unlike the standard library's, it knows a container's limit.
 
     return min(int(cpu_count()), 8)
 
 
-def _added(parts: Iterable[Counts], advance: Advance) -> Counts:
+def _added(parts: Iterable[Counts], advance: Advance = lambda done: None) -> Counts:
     total = Counts()
     for counts in parts:
         advance(sum(cell.failed + sum(map(len, cell.items.values())) for cell in counts.cells.values()))

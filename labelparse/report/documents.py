@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from labelparse.analysis.analyse import Analysis
 from labelparse.report.designs.printed import design_tables
 from labelparse.report.latex import longtable
-from labelparse.report.printed import overview, printed
+from labelparse.report.printed import OVERVIEW, printed
 from labelparse.report.setting import Printed
 from labelparse.report.wording import one_line, percent
 
@@ -16,7 +16,7 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.
 def _tables(analysis: Analysis, table: str | None) -> list[Printed]:
     if table:
         return printed(analysis, table)
-    return [*design_tables(analysis), *overview(analysis), printed(analysis, "scores")[0]]
+    return [*design_tables(analysis), *printed(analysis, OVERVIEW), printed(analysis, "scores")[0]]
 
 
 def _provenance(analysis: Analysis, quote: str = "") -> str:

@@ -20,8 +20,6 @@ WIDTH = 11.0
 PANELS = 5
 DOTS = 20
 ROWS = 30
-ENDS = "", "_low", "_high"
-"""What follows a figure's name in its columns: the value, and the ends of its interval."""
 # Okabe and Ito's colours, which people with any kind of colour vision can tell apart.
 _COLOURS = ["#d55e00", "#e69f00", "#56b4e9", "#cc79a7", "#009e73", "#0072b2", "#8c6d31", "#7b3294", "#808080"]
 _MARKERS = "s^v<>oDPX*"

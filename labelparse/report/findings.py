@@ -36,7 +36,7 @@ class _Result(NamedTuple):
     row: Row
 
     def bias(self, end: str = "") -> float:
-        value: float = self.row[("bias" if self.analysis.task.lead == "f1" else "accuracy_bias") + end]
+        value: float = self.row[self.analysis.task.lead_bias + end]
         return value
 
 

@@ -6,6 +6,7 @@ from math import isnan
 from typing import TYPE_CHECKING
 
 from labelparse.analysis.analyse import Analysis
+from labelparse.analysis.figures import cause_column
 from labelparse.analysis.paired import MIN_SHARED
 from labelparse.report.designs.findings import design_notes
 from labelparse.report.wording import counted, listed, part
@@ -72,7 +73,7 @@ def _faults(analysis: Analysis) -> Iterator[str]:
     details = {}
     for cell, rows in analysis.scores.items():
         for (parser, cause), detail in cell.counts.faults.items():
-            replies[parser, cause] += round(rows[parser][f"pfr_{cause.replace('-', '_')}"] * rows[parser]["n"])
+            replies[parser, cause] += round(rows[parser][cause_column(cause)] * rows[parser]["n"])
             details[parser, cause] = detail
     for (parser, cause), number in replies.items():
         fault = "raised an exception" if cause == "raised" else "returned a value that is not a label"

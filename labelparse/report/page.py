@@ -17,7 +17,7 @@ from labelparse.analysis.examples import Example
 from labelparse.analysis.figures import confusion, per_class
 from labelparse.reading import BOTTOM
 from labelparse.report import plots, tables, wording
-from labelparse.report.printed import overview, printed
+from labelparse.report.printed import printed
 from labelparse.report.setting import Printed
 from labelparse.version import __version__
 
@@ -48,7 +48,7 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (_charts, _classes, _examples, _paint, _rows, overview, printed)
+    helpers = (_charts, _classes, _examples, _paint, _rows, printed)
     environment.globals |= {helper.__name__.strip("_"): helper for helper in helpers}
     environment.globals |= {"designs": designs.TABLES, "tables": tables, "wording": wording}
     return environment.get_template("page.html")

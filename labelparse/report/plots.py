@@ -15,11 +15,11 @@ from matplotlib.transforms import Bbox
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.cells import Cell
 from labelparse.analysis.counts import REFERENCE
+from labelparse.analysis.intervals import ENDS
 from labelparse.report import tables, wording
 from labelparse.report.designs.plots import design_figures
 from labelparse.report.drawing import (
     DOTS,
-    ENDS,
     PANELS,
     ROWS,
     WIDTH,

@@ -5,7 +5,7 @@ from typing import Any
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.counts import CAUSES, REFERENCE
-from labelparse.analysis.figures import Row
+from labelparse.analysis.figures import Row, cause_column
 from labelparse.report import tables
 from labelparse.report.designs.printed import VIEWS
 from labelparse.report.setting import Column, Printed, set_table
@@ -23,7 +23,7 @@ def _set(analysis: Analysis, title: str, caption: str, rows: list[Row], *columns
     return set_table(title, caption, rows, *keys, *columns)
 
 
-def overview(analysis: Analysis) -> list[Printed]:
+def _overview(analysis: Analysis) -> list[Printed]:
     """A row for each cell: the table to put in a paper."""
     task, rows = analysis.task, []
     names = analysis.shown(task.columns).values()
@@ -49,7 +49,7 @@ def _scores(analysis: Analysis, rows: list[Row]) -> list[Printed]:
         *([] if task.lead == task.metric else [Column("accuracy_bias", "Accuracy bias", signed)]),
         Column("bias", f"{METRIC_NAMES[task.metric].capitalize()} bias", signed),
     ]
-    causes = [Column(f"pfr_{cause.replace('-', '_')}", cause, percent) for cause in CAUSES]
+    causes = [Column(cause_column(cause), cause, percent) for cause in CAUSES]
     causes = [cause for cause in causes if any(row[cause.field] for row in rows)]
     failing = [row for row in rows if row["pfr"]]
     policies = [
@@ -151,6 +151,8 @@ _VIEWS = {
 def printed(analysis: Analysis, table: str) -> list[Printed]:
     """One of the report's tables for one task, as the one or more tables that show it."""
     if table == OVERVIEW:
-        return overview(analysis)
+        return _overview(analysis)
+    if table in VIEWS:
+        return VIEWS[table](analysis)
     rows = tables.rows([analysis], table)
-    return VIEWS[table](analysis) if table in VIEWS else _VIEWS[table](analysis, rows)
+    return _VIEWS[table](analysis, rows)

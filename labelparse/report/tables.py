@@ -134,12 +134,11 @@ def rows(analyses: list[Analysis], table: str) -> list[Row]:
 
 def worst_bias(analysis: Analysis) -> dict[str, dict[str, tuple[float, str]]]:
     """By model and parser, the bias that is furthest from 0, and the condition that has it."""
-    figure = "bias" if analysis.task.lead == "f1" else "accuracy_bias"
     worst: dict[str, dict[str, tuple[float, str]]] = {}
     for cell in analysis.task.graded:
         known = worst.setdefault(cell.key.model, {})
         for parser in cell.columns[1:]:
-            bias = analysis.scores[cell][parser][figure]
+            bias = analysis.scores[cell][parser][analysis.task.lead_bias]
             if not isnan(bias) and (parser not in known or abs(bias) > abs(known[parser][0])):
                 known[parser] = bias, name(analysis, cell, "model")
     return worst

@@ -160,8 +160,7 @@ def _read_alike(cell: Cell) -> bool:
 
 def _figures(analysis: Analysis, cell: Cell) -> Iterator[tuple[str, Callable[[str, Row], tuple[str, bool]]]]:
     """The lines of one cell: a title, and what to show for a parser, marked or not."""
-    lead = analysis.task.lead
-    bias = "bias" if lead == "f1" else "accuracy_bias"
+    lead, bias = analysis.task.lead, analysis.task.lead_bias
     yield "PFR", lambda name, row: (percent(row["pfr"]), False)
     if not len(cell.sample.graded):
         yield "disagrees", lambda name, row: ("" if name == REFERENCE else percent(row["disagreement"]), False)

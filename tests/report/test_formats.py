@@ -102,6 +102,13 @@ def test_latex_compiles_and_fits_the_page(report, tmp_path, points):
     assert not re.findall(rb"Overfull .hbox.*", done.stdout)
 
 
+def test_a_worth_study_gives_one_verdict_on_its_examples():
+    report = bench(ROOT / "corpus/prompts/worth")
+    assert len(report.comparisons) == len(report.worth) > 0
+    assert "Against 0 shots" not in report.render()
+    assert "Against the baseline" not in report.to_html()
+
+
 def test_columns_that_do_not_fit_go_on_in_another_table():
     parsers = {f"parser{number}": Parser(LABELS) for number in range(12)}
     text = bench(cell(), labels=LABELS, parsers=parsers).render("latex", "overview")

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 from matplotlib.figure import Figure
@@ -7,8 +6,7 @@ from matplotlib.text import Text
 
 from labelparse import bench
 from tests.analysis.made import LABELS, cell
-
-STUDIES = Path(__file__).parents[2] / "corpus/prompts"
+from tests.study.effects import known, run
 
 
 @pytest.fixture
@@ -42,11 +40,12 @@ def test_charts_name_their_task_and_show_the_reference_only_if_it_was_read(chart
     assert "shots (evenly spaced)" in texts(found["news-scores"])
 
 
-@pytest.mark.parametrize(("study", "task"), [("controls", "trec-controls"), ("reasoning", "sums")])
-def test_so_do_the_charts_of_designs(charts, study, task):
-    for figure in charts(bench(STUDIES / study)).values():
-        assert task in texts(figure)
-        assert "reference" not in texts(figure)
+def test_so_do_the_charts_of_designs(charts, tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.7)
+    sections = "[many_shot]\nper_class = [1]\n[controls]\norders = 2"
+    found = charts(run(tmp_path, sections, top="shots = [3]", sample=20))
+    assert {"news-many_shot", "news-controls"} < found.keys()
+    assert all("news" in texts(figure) and "reference" not in texts(figure) for figure in found.values())
 
 
 def test_ranks_fit_a_page_with_a_rule_between_conditions(charts):

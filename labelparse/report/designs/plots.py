@@ -8,8 +8,9 @@ from matplotlib.figure import Figure
 
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.figures import Row
+from labelparse.analysis.intervals import ENDS
 from labelparse.report.designs.results import Result, condition, results, trial
-from labelparse.report.drawing import DOTS, ENDS, PANELS, WIDTH, legend, marks, room_for, rules, shared_out, wrapped
+from labelparse.report.drawing import DOTS, PANELS, WIDTH, legend, marks, room_for, rules, shared_out, wrapped
 from labelparse.report.wording import METRIC_NAMES, short_name
 
 Line = tuple[str, list[Row], str]
