@@ -23,6 +23,7 @@ MOST = 400
 
 _OUTSIDERS = dict.fromkeys(map(words, LISTS["outsiders"]), OUTSIDE)
 _JOINING = frozenset(with_role("prep", "the"))
+_THINGS = frozenset(with_role("thing"))
 _NEGATIVE = re.compile(r"[$*( ]*-\$?\d").match
 _BREAK = re.compile(r"\n|[.,;:!?] ").search
 # A piece of a longer name or number: the "card" of "lost_card", the "5" of "2.5", "-5" or "5/8".
@@ -148,7 +149,8 @@ class Classes(Index):
         for each in (form, "".join(said), " ".join([word for word in said if word not in _JOINING])):
             if each in self.spellings:
                 return self.spellings[each]
-        return self._stand_ins.get(form)
+        is_counted = len(said) == 2 and said[1] in _THINGS and form not in self._stand_ins  # "four stars"
+        return self._stand_ins.get(said[0] if is_counted else form)
 
     def qualified(self, low: str, start: int) -> int:
         """Where the word before `start` begins, if it is a qualifier or one slip from one, and otherwise `start`."""

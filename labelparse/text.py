@@ -27,7 +27,7 @@ _DROPPED = (
     "\U000e0001-\U000e007f\ud800-\udfff\ufdfa\ufdfb"
 )
 _SIGN = re.compile(f"[{''.join(_PLAIN)}{_DROPPED}]")
-_PIECE = 400
+_PIECE = 256
 """Text is folded in pieces of this size, since Unicode's sorting of a run of accents takes quadratic time."""
 
 

@@ -33,13 +33,11 @@ def _alike(said: str, word: str) -> bool:
     """Whether one word is the other inflected, cut short or mistyped, and not its opposite or another word."""
     if said == word:
         return True
-    if said[0] != word[0]:
-        return False
-    if any(map(str.isdigit, said + word)) or (said in ROLES and word in ROLES):
+    if said[0] != word[0] or (said in ROLES and word in ROLES):
         return False
     if (min(len(said), len(word)) > 3 and _stem(said) == _stem(word)) or _stem(said) == word or said == _stem(word):
         return True
-    if len(word) < 4 or any(said == prefix + word or word == prefix + said for prefix in LISTS["negating-prefixes"]):
+    if len(word) < 4:
         return False
     from rapidfuzz.distance import OSA
 
@@ -73,8 +71,8 @@ def _fits(said: str, spelling: str, option: bool) -> bool:
             missing.append(word)
         else:
             spare.remove(like)
-    if not option or (missing and spare):  # a word in place of another changes the sense
-        return bool(wanted) and not missing and not spare
+    if not wanted or (missing and spare):  # a word in place of another changes the sense
+        return False
     odd = missing + spare
     return len(odd) <= len(wanted) // 3 and all(
         w.isalpha() and ROLES.get(w) not in ("not", "isnt") and w not in ("up", "down") for w in odd

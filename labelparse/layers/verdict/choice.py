@@ -7,6 +7,7 @@ from labelparse.labels import LabelSet
 from labelparse.layers.verdict import regions
 from labelparse.layers.verdict.evidence import Evidence
 from labelparse.layers.verdict.lists import with_lists
+from labelparse.layers.verdict.mentions import in_formula
 from labelparse.layers.verdict.rules import (
     CONCLUDED,
     DESCRIBED,
@@ -26,99 +27,83 @@ _sentence_end = re.compile(
     r"""[.!?。\n](?:(?<=[.!?])(?<!\W[DMS][rst].)(?<!\.\w.)["')*]* +(?=[*"]*[A-Z])"""
     r"|(?<=。)(?=\w)|(?<=\n)(?<!:\n)\s*+(?=\W{0,9}\w))"
 ).search
-_closes = re.compile(r"\W*$").match
-_is_key = re.compile(r"""(?:option|choice|letter) \W{0,3}$|(?:^|\s)(?:[(\[*"]+|\$?\\boxed.*)$""").search
-_has_word = re.compile(r"(?<![\\a-z])[^\W_]|=").search
-_line_ends = re.compile(r"[\W_]{0,9}(?:\n|$)").match
-_key_ends = re.compile(r"(?! ?[\\+*/^-] ?\w)").match
-_value_ends = re.compile(r"(?:[^.,\n=+*/^-]|(?<=[a-z])/){0,16}(?:\*\*|[.,。](?!\d)|\n|$)").match
 _explains = re.compile(r"""[*"')]*[.。\n]\W*+\w""").match
+_marks_key = re.compile(r"""(?:option|choice|letter) \W{0,3}$|(?:^|\s)(?:[(\[*"]+|\$?\\boxed.*)$""").search
+_value_ends = re.compile(r"\W{0,9}(?:\n|$)|[^.,\n=+*/^\\{-]{0,16}(?:\*\*|[.,。](?!\d)|\n|$)").match
+_has_word = re.compile(r"(?<![\\a-z])[^\W_]|=").search
 _number = re.compile(r"(?<![^\W\d])\d(?<![A-Za-z]\d\d)").search
 
 
 def _in_first_sentence(text: str, start: int) -> bool:
-    """A short greeting before it does not count."""
-    greeting = max(text.rfind("! ", 0, min(start, 60)) + 2, 12)
-    return start < 600 and not _sentence_end(text, min(start, greeting), start + 1)
+    """A greeting before it does not count."""
+    if start <= 12:
+        return True
+    return start < 600 and not _sentence_end(
+        text, max(text.rfind("! ", 0, 60 if start > 60 else start) + 2, 12), start + 1
+    )
 
 
 def _in_last_sentence(text: str, end: int) -> bool:
     return len(text) - end < 400 and not _sentence_end(text, end)
 
 
-def _is_bare(text: str, low: str, labels: LabelSet, evidence: Evidence) -> bool:
-    """Whether a mention is a letter or number that nothing marks as a key. Any working is full of those."""
+def _is_working(text: str, low: str, labels: LabelSet, evidence: Evidence, finished: bool) -> bool:
+    """Whether a mention is a mere letter or number, of which any working is full, and not the point of its sentence."""
     start, end, strength = evidence.start, evidence.end, evidence.strength
-    if labels.shared.scale and not labels.texts and strength >= SAID:
-        return False
     said = text[start:end]
     is_key = said[0] in labels.names and not said[1:2].isalnum()
-    if is_key and (len(said) > 2 or (_is_key(low, max(start - 20, 0), start) and _key_ends(low, end))):
+    if len(said) > 2 and (is_key or not _number(said)):
         return False
-    if is_key and said.isalpha() and text[start - 1] == "\n" and text.startswith((". ", ") "), end):
-        return False  # it heads a line, though the words after it are not quite the option's
-    return len(said) <= 2 or _number(said) is not None
-
-
-def _is_the_point(text: str, low: str, labels: LabelSet, evidence: Evidence, finished: bool) -> bool:
-    """Whether a bare letter or number is the whole point of its sentence."""
-    start, end, strength, rule = evidence.start, evidence.end, evidence.strength, evidence.rule
-    ends_line = _line_ends(low, end)
-    if strength < (DESCRIBED if finished and _closes(text, end) else SAID) or not (
-        ends_line or _value_ends(low, end) or rule in ("affirmed", "subject", "leaning", "compared")
-    ):
+    if is_key and _marks_key(low, max(start - 20, 0), start) and not in_formula(low, end):
         return False
-    said = text[start:end]
+    if strength < (DESCRIBED if finished and regions.ends(text, end) else SAID):
+        return True
+    if labels.shared.scale and not labels.texts:
+        return False
+    if not _value_ends(low, end) and evidence.rule not in ("affirmed", "subject", "compared"):
+        return True
+    spoken = said.isalpha() and text[start - 1] in " \n" and "=" not in text[max(start - 3, 0) : start]
     opens = _in_first_sentence(text, start) and "=" not in text[:start]
-    spoken = said in labels.names and said.isalpha() and text[start - 1] in " \n"
-    return bool(
-        rule == "leaning"
-        or (spoken and "=" not in text)
-        or (rule != "owned" and (opens or (spoken and "=" not in text[max(start - 3, 0) : start])))
-        or (ends_line and not _has_word(low[max(start - 40, 0) : start].rpartition("\n")[2]))
-        or (finished and (text[start - 1] == "*" or _in_last_sentence(text, end)))
+    return not (
+        ((spoken and "=" not in text) if evidence.rule == "owned" else (spoken or opens))
+        or not _has_word(low[max(start - 40, 0) : start].rpartition("\n")[2])
+        or (finished and _in_last_sentence(text, end))
     )
 
 
 def _placed(text: str, low: str, labels: LabelSet, evidence: Evidence, weighed: list[Evidence]) -> int:
     """The strength of evidence, given where it stands in the reply."""
-    start, end, index, strength, rule = evidence.start, evidence.end, evidence.label, evidence.strength, evidence.rule
-    if evidence.facts & (WOULD_BE | TURNED) == WOULD_BE and _follows_rival(evidence, weighed, OPENING):
-        return NOTHING  # what it would be in another case
+    start, end, strength, rule = evidence.start, evidence.end, evidence.strength, evidence.rule
+    if is_conditional(evidence) and _follows_rival(evidence, weighed, OPENING):
+        return NOTHING
     if strength >= OPENING or rule in ("listed", "echoed"):
         return strength
-    finished = regions.finished(text) or (len(text) < 200 and _closes(text, end) is not None)
-    if (
-        labels.shared.keys
-        and _is_bare(text, low, labels, evidence)
-        and not _is_the_point(text, low, labels, evidence, finished)
-    ):
+    finished = regions.finished(text) or (len(text) < 200 and regions.ends(text, end) is not None)
+    if labels.shared.keys and _is_working(text, low, labels, evidence, finished):
         return NOTHING
     if strength == CONCLUDED:
         return STATED if finished and rule == "concluded" and _in_last_sentence(text, end) else strength
+    if rule == "named" and any(other.rule == "rejected" and other.label == evidence.label for other in weighed):
+        return NOTHING  # only spoken of, and ruled out
     if _in_first_sentence(text, start):
-        describes = rule in ("predicate", "described", "implied") and strength >= (DESCRIBED if finished else SAID)
-        if describes and evidence.facts & OF_SUBJECT and not (len(weighed) > 1 and _turns(text, end, weighed)):
-            return OPENING if strength >= SAID and _explains(low, end) else LEADING
         if not (finished or strength > DESCRIBED or rule == "would"):
             return NOTHING
-        return NOTHING if rule == "named" and _rejected(weighed, index, 0) else strength
-    if finished and strength >= STRESSED and _closes(text, end):
-        return CONCLUDED
-    if strength < STRESSED and not finished:
-        return NOTHING  # cut off while it weighed the labels
-    if rule == "would" and _follows_rival(evidence, weighed, HINTED):
-        strength = HINTED if len(text) < 200 else NOTHING  # what it would be in another case
-    # In the middle of a reply, a hint counts only where it is the text of the one option in play.
-    hint = (
-        (strength == HINTED or rule in ("implied", "conveyed")) and len(text) > 300 and not _in_last_sentence(text, end)
-    )
-    if hint and (
-        not labels.texts or end - start < 6 or any(other.label != index and other.strength for other in weighed)
-    ):
-        return NOTHING
-    # It is taken back, or only spoken of after it was ruled out.
-    return NOTHING if _rejected(weighed, index, 0 if rule == "named" else start) else strength
+        describes = rule in ("predicate", "described", "implied") and evidence.facts & OF_SUBJECT
+        if describes and (len(weighed) == 1 or not _turns(text, end, weighed)):
+            return OPENING if strength >= SAID and _explains(low, end) else LEADING
+        return strength
+    if strength >= STRESSED:
+        return CONCLUDED if finished and regions.ends(text, end) else strength
+    if not finished or (rule == "would" and _follows_rival(evidence, weighed, HINTED)):
+        return NOTHING  # it is cut off while it weighs the labels, or says what it would be in another case
+    # In the middle of a long reply, a hint counts only where it is an option's text.
+    hint = (strength == HINTED or rule in ("implied", "conveyed")) and not (labels.texts and end - start > 5)
+    return NOTHING if hint and len(text) > 300 and not _in_last_sentence(text, end) else strength
+
+
+def is_conditional(evidence: Evidence) -> bool:
+    """Whether evidence may be about another case: "With a set, the answer would be A"."""
+    return evidence.facts & (WOULD_BE | TURNED) == WOULD_BE
 
 
 def _follows_rival(evidence: Evidence, weighed: list[Evidence], strength: int) -> bool:
@@ -126,14 +111,10 @@ def _follows_rival(evidence: Evidence, weighed: list[Evidence], strength: int) -
     return any(evidence.label != other.label >= 0 for other in earlier)
 
 
-def _rejected(weighed: list[Evidence], label: int, since: int) -> bool:
-    return any(other.rule == "rejected" and other.label == label and other.start >= since for other in weighed)
-
-
 def _turns(text: str, end: int, weighed: list[Evidence]) -> bool:
     """Whether the same sentence goes on to say as much of a label again."""
-    stop = found.start() if (found := _sentence_end(text, end, end + 400)) else end + 400
-    return any(end <= other.start < stop and other.strength >= SAID for other in weighed)
+    later = next((other.start for other in weighed if other.start >= end and other.strength >= SAID), 0)
+    return 0 < later < end + 400 and not _sentence_end(text, end, later + 1)
 
 
 def _parallel(low: str, best: Evidence, live: list[Evidence]) -> bool:
@@ -146,40 +127,35 @@ def _parallel(low: str, best: Evidence, live: list[Evidence]) -> bool:
 
 
 def choose(text: str, low: str, labels: LabelSet, weighed: list[Evidence]) -> Evidence | None:
-    """The evidence that decides, if any does. Its index is SHARED where nothing sets two labels apart."""
-    if not weighed:
-        return None
-    if len(weighed) == 1:
-        only = weighed[0]
-        if only.strength >= OPENING:
-            return only
-        strength = only.strength and _placed(text, low, labels, only, weighed)
-        return Evidence(only.start, only.end, only.label, strength, only.rule) if strength else None
-    weighed = with_lists(low, weighed)
-    live = [evidence for evidence in weighed if evidence.strength]
+    """Of evidence in the reply's order, what decides. Its label is SHARED where nothing sets two labels apart."""
+    live = weighed
+    if len(weighed) > 1:
+        weighed = with_lists(low, weighed)
+        live = [evidence for evidence in weighed if evidence.strength]
+    elif weighed and weighed[0].strength >= OPENING:
+        return weighed[0]
     top, rivals = NOTHING, []
     for evidence in live:
-        strength = _placed(text, low, labels, evidence, weighed)
+        strength = evidence.strength and _placed(text, low, labels, evidence, weighed)
         if strength > top:
             top, rivals = strength, [evidence]
         elif strength == top:
             rivals.append(evidence)
     if not top:
         return None
-    if top == HINTED:  # "From 1 to 5 stars, it gets 5 stars"
-        rivals = [other for other in rivals if other.label != SHARED or other.rule == "listed"] or rivals
-    first, last = rivals[0], rivals[-1]
-    # After a list or a walk through the labels, only what follows it can pick one.
-    lists = [other for other in live if other.rule == "listed"] if top < STRESSED else []
-    if len(lists) > 1 and lists[0].start < last.start and not _sentence_end(text, lists[-1].end, last.start + 1):
-        return lists[-1]
-    if len(live) > 1 and last.strength < CONCLUDED and _parallel(low, last, live):
-        return Evidence(first.start, last.end, SHARED, max(top, SAID), "rivals")
-    if top < CONCLUDED and (rival := next((other for other in rivals[::-1] if other.label != last.label), None)):
-        # Reasoning ends on its answer, but two claims side by side are no choice.
-        apart = _sentence_end(text, rival.end, last.start + 1)
-        moved_on = apart and (top > SAID or not _in_first_sentence(text, rival.start))
-        turned = last.facts & TURNED
-        if top < SAID or last.rule in ("affirmed", "heading", "scored") or not (moved_on or (turned and top > SAID)):
-            return Evidence(first.start, last.end, SHARED, top, "rivals")
+    last = rivals[-1]
+    if len(live) > 1:
+        if top == HINTED:  # "From 1 to 5 stars, it gets 5 stars"
+            rivals = [other for other in rivals if other.label != SHARED] or rivals
+            last = rivals[-1]
+        if last.strength < CONCLUDED and _parallel(low, last, live):
+            return Evidence(rivals[0].start, last.end, SHARED, max(top, SAID), "rivals")
+        if top < CONCLUDED and (rival := next((other for other in rivals[::-1] if other.label != last.label), None)):
+            # Reasoning ends on its answer, but two claims side by side are no choice.
+            apart = _sentence_end(text, rival.end, last.start + 1)
+            moves_on = (
+                (apart or last.facts & TURNED) if top > SAID else apart and not _in_first_sentence(text, rival.start)
+            )
+            if top < SAID or last.rule in ("affirmed", "heading", "scored") or not moves_on:
+                return Evidence(rivals[0].start, last.end, SHARED, top, "rivals")
     return Evidence(last.start, last.end, last.label, top, last.rule)

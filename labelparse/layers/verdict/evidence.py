@@ -12,7 +12,6 @@ from labelparse.layers.verdict.rules import (
     AS_LABEL,
     BEFORE_CLAUSE,
     BEFORE_NOUN,
-    DESCRIBED,
     HINTED,
     ITEM,
     NOTHING,
@@ -28,6 +27,7 @@ EVERY, UNNAMED, RUN_ON = -3, -4, -5
 _leads = Automaton([rule.before for rule in RULES], backwards=True).fits
 _sequels = Automaton([rule.after for rule in RULES]).fits
 _START, _FAR, _STOP, _CLOSE, _MARKED = (CODE[name] for name in ("start", "far", "stop", "close", "marked"))
+_IN_CONCLUSION = roles("in conclusion,"), roles("so,")
 _quotations = re.compile(
     r"""["'](?<![^\W_].)(?<![\u0300-\u036f].)(?=[^\W_])(?![\w-]++["'](?!\w))(?:[^"'\n]++|(?<=\w)'(?=\w))++(["']|\Z)"""
 ).split
@@ -35,12 +35,12 @@ _quotations = re.compile(
 _closes = re.compile(
     rf"[^\w\s.|]{{0,4}}+(?:\.[^\w\s]{{0,3}}+\s|\n)(?=\W{{0,9}}+(?!(?:{'|'.join(with_role('it', 'that'))}) )\w)"
 ).match
-_aside = re.compile(r"\([^()\n]{3,}+\)(?!\n)")
+_formula = re.compile(r"\$(?<![^\s(].)\$?+[^$\n]{2,}+\$\$?")
+_aside = re.compile(r"\((?:[^()\n]{3,}+|\d)\)")
 _EVERYDAY = frozenset(LISTS["everyday"])
 _word_next = re.compile(r"(?: +[\"'*]*|[-'])\w").match
-_stressed = re.compile(r"(?<=[a-z] )[A-Z]|(?<= a )no ").match  # "I say No here", "a no from me"
+_stressed = re.compile(r"(?<=[a-z] )(?!I )[A-Z]|(?<= a )no ").match  # "I say No here", "a no from me"
 _name_next = re.compile(rf" [A-Z][a-z]|-(?!{'|'.join(LISTS['compounds'])})[a-z]|'s\b").match
-_title_before = re.compile(r"\w [A-Z][a-z]+ $").search
 _lettered = re.compile(r"(?<![\w(])(?<!\w )\(?[A-H][).] $|\(?[A-H]\) $").search
 CUES = ("cue", "boxed", "opening", "alone")
 _LIST_RULES = ("opening", "cue", "alone", "heading", "predicate", "concluded", "boxed")
@@ -60,7 +60,7 @@ class Evidence:
         self.facts = facts
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def _fit_lead(piece: str, own: bytes) -> int:
     """A bit for each rule that fits the sentence up to a mention. `own` is a role that the mention's own form adds."""
     piece, edge = (piece, _START) if len(piece) < BEFORE else (piece[piece.find(" ") + 1 :], _FAR)
@@ -68,17 +68,22 @@ def _fit_lead(piece: str, own: bytes) -> int:
         piece, edge = piece[line:], _FAR
     if ('"' in piece or "'" in piece) and len(parts := _quotations(piece)) > 1:
         # A quotation that is over counts as one word, whatever it holds.
-        piece, own = (" x ".join(parts[::2]), own) if parts[-2] else ("", CODE["quoted"])
-    if ")" in piece:
-        piece = _aside.sub("", piece)
+        if parts[-2]:
+            piece = " x ".join(parts[::2])
+        else:  # Nothing in one that is still open counts, unless it is a field.
+            piece, own = "", CODE["quoted"] + CODE["colon"] * piece.endswith(": ")
     if "." in piece and (stop := max(piece.rfind(". ", 0, -6), piece.rfind(".\n", 0, -6))) > 0:
         piece, edge = piece[stop + 1 :], _STOP
+    if "$" in piece:
+        piece = _formula.sub("x", piece)
+    if ")" in piece:
+        piece = _aside.sub(lambda aside: "x" * piece.startswith("\n", aside.end()), piece)
     if len(piece) > SENTENCE:
         piece, edge = piece[piece.find(" ", -SENTENCE) + 1 :][-SENTENCE:], _FAR
-    return _leads((edge + roles(piece) + own)[::-1])
+    return _leads((edge + roles(piece).replace(*_IN_CONCLUSION) + own)[::-1])
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 10)
 def _fit_sequel(piece: str) -> int:
     return _sequels(chain.from_iterable(map(chunk_roles, chunks(piece))))
 
@@ -94,12 +99,10 @@ def is_everyday(text: str, low: str, start: int, end: int) -> bool:
     """Whether the next word shows a mention to be an everyday word: "no doubt", "A cat"."""
     if low[start:end] not in _EVERYDAY or not _word_next(low, end):
         return False
-    if text[start:end] != "I" and _stressed(text, start):
+    if _stressed(text, start):
         return False
     fits = fit_after(low, end)
-    return not (
-        fits & AS_LABEL or (fits & BEFORE_CLAUSE and low[start:end] == "no" and not low[:start].strip())
-    )  # "No it is not"
+    return not (fits & AS_LABEL or (fits & BEFORE_CLAUSE and not low[:start].strip()))  # "No it is not"
 
 
 def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
@@ -112,19 +115,15 @@ def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
         fits = fit_after(low, end)
     elif not labels.shared.keys:
         said, fits = text[start:end], fit_after(low, end)
-        if (_name_next(text, end) and not fits & (AS_LABEL | BEFORE_NOUN)) or (
-            end - start < 6 and is_everyday(text, low, start, end)
-        ):
-            return Evidence(start, end, label, NOTHING, "everyday")  # "World Cup", "world-class"
+        in_name = _name_next(text, end) and not fits & (AS_LABEL | BEFORE_NOUN)  # "World Cup", "world-class"
+        if in_name or (end - start < 6 and is_everyday(text, low, start, end)):
+            return Evidence(start, end, label, NOTHING, "everyday")
         if text[start - 2 : start] in (") ", ". ") and (letter := _lettered(text, max(start - 5, 0), start)):
             start, own = letter.start(), _MARKED  # "B) False"
-        elif (
-            " " in said
-            or "_" in said
-            or not (said.islower() or end - start < 3 or _title_before(text, max(start - 24, 0), start))
-        ):
+        elif " " in said or not (said.islower() or end - start < 3):
             own = _MARKED  # a capital or several words set a label off
-    elif end - start > 2 and not text[start:end].isdigit():
+            end += "(" in said and text[end : end + 1] == ")"  # "Output (a)"
+    elif end - start > 2:
         # An option's text ends its mention as a bracket would.
         own, fits = _MARKED, fit_after(low, end, "" if label < 0 or text[start + 1].isalnum() else ") ")
     else:
@@ -142,7 +141,5 @@ def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
         # All the labels in the middle of a sentence are the instruction, said again.
         is_all = found.rule in _LIST_RULES or len(low) - (end - start) < 16
         found.rule, found.strength = "listed" if is_all else "echoed", HINTED
-    elif found.strength == DESCRIBED:
-        found.strength = HINTED
     found.label, found.facts = SHARED, found.facts & ~ITEM
     return found

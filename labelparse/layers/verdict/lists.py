@@ -1,18 +1,64 @@
-"""Step 3, across lines: a list of labels, or a walk through them, chooses none."""
+"""Step 3, among several mentions: those that are joined ("A or B"), listed or scored are weighed together."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
-from labelparse.index import SHARED
+from labelparse.index import OUTSIDE, SHARED, Mention
+from labelparse.labels import LabelSet
 from labelparse.layers.verdict.automaton import whole
-from labelparse.layers.verdict.evidence import Evidence
-from labelparse.layers.verdict.roles import roles
+from labelparse.layers.verdict.evidence import EVERY, RUN_ON, Evidence
+from labelparse.layers.verdict.roles import CODE, roles
 from labelparse.layers.verdict.rules import BEFORE_VERB, HINTED, ITEM, NOTHING, SCORED, STRESSED
+from labelparse.lexicon import with_role
 
+_joins = whole("wrap|noun* comma? and|slash|comma|prep|bar soft{0,6}", "wrap|noun|stop* comma? or soft|may|be|it{0,6}")
+_is_field = whole("line+ answer|topic colon")
+_only_comma = whole("wrap|stop* comma soft*")
+_AND_OR = "|".join(with_role("or", "and"))
+_run_goes_on = re.compile(rf"\W{{0,8}}(?:\n|$)|\W{{0,3}}(?:,|{_AND_OR})").match
 _introduces = re.compile(r":\**\s*\n|\n\W{0,9}(?:explanation|reason)").search
 _APPROVAL = "it|that? thing|option? be? the? right+ answer|option|pick? wrap|stop|bar*"
 _approves = whole(f"!finish* stop|dash|colon|paren|comma|bar wrap* {_APPROVAL}")
 _score = re.compile(r"\W{1,6}?([01]\.\d++|\d++(?:\.\d++)?(?= ?%|/10))").match
+
+
+@lru_cache(maxsize=1 << 12)
+def _joint(gap: str) -> str:
+    """How the words between two mentions join them, if they do: as "or" does, or by a bare "comma"."""
+    between = roles(gap) or CODE["slash"]
+    # Of the prepositions, only the one in "neutral to negative".
+    if not _joins(between) or (CODE["prep"] in between and "to" not in re.split("[ -]", gap)):
+        return ""
+    return "comma" if _only_comma(between) else "or"
+
+
+def joined(low: str, mentions: list[Mention], labels: LabelSet) -> list[Mention]:
+    """The mentions, with each run that is joined ("A or B") as one, whose label is SHARED or EVERY."""
+    runs = mentions[:1]
+    members: set[int] = set()
+    for left, right in pairwise(mentions):
+        joins = False
+        if right[0] - left[1] < 32:
+            gap = low[left[1] : right[0]]
+            if left[2] == right[2]:
+                joins = gap == " "  # "no no no"
+            elif "\n" in gap:
+                if left[0] < 9 and not low[: left[0]].strip() and _is_field(roles(gap)):
+                    return [left, (right[0], len(low), RUN_ON)]  # a bare label, and at once another example's field
+                # A heading that is given again at once offers both.
+                joins = gap[0] == "\n" and ":" in gap and low.endswith(gap.lstrip(), 0, left[0])
+            elif gap == "), " and "(" not in low[left[0] : left[1]]:
+                pass  # "Of the three (A, B, C), B fits"
+            elif joint := _joint(gap):  # but not "It is B, A is too small"
+                joins = joint == "or" or runs[-1] is not left or _run_goes_on(low, right[1]) is not None
+        if joins:
+            members = {left[2], right[2]} if runs[-1] is left else members | {right[2]}
+            is_all = len(members) - (OUTSIDE in members) >= len(labels.names)
+            runs[-1] = runs[-1][0], right[1], right[2] if len(members) == 1 else EVERY if is_all else SHARED
+        else:
+            runs.append(right)
+    return runs
 
 
 def _in_one_list(low: str, first: Evidence, second: Evidence, weighed: list[Evidence]) -> bool:
@@ -26,7 +72,7 @@ def _in_one_list(low: str, first: Evidence, second: Evidence, weighed: list[Evid
     gap = low[line_end : low.rfind("\n", 0, second.start) + 1]
     if len(gap) == 1 or not gap.isspace():
         return len(gap) == 1
-    return len(weighed) > 2 and not any(other.label == second.label and other.start < first.start for other in weighed)
+    return not any(other.label == second.label and other.start < first.start for other in weighed)
 
 
 def _by_score(low: str, weighed: list[Evidence]) -> list[Evidence]:
@@ -44,7 +90,7 @@ def _by_score(low: str, weighed: list[Evidence]) -> list[Evidence]:
 
 def with_lists(low: str, weighed: list[Evidence]) -> list[Evidence]:
     """The evidence, with each item of a list made SHARED, unless its own line approves it."""
-    if weighed[0].facts & SCORED or weighed[-1].facts & SCORED:
+    if weighed and weighed[-1].facts & SCORED:
         weighed = _by_score(low, weighed)
     items = [evidence for evidence in weighed if evidence.facts & (ITEM | BEFORE_VERB) == ITEM]
     if len(items) < 2:

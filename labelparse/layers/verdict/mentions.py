@@ -3,15 +3,13 @@
 import re
 from collections import deque
 from functools import cache, lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 
 from labelparse.index import MOST, OUTSIDE, SHARED, Mention, longest
 from labelparse.labels import LabelSet, Names
-from labelparse.layers.verdict.automaton import whole
-from labelparse.layers.verdict.evidence import EVERY, RUN_ON, Evidence, is_everyday
+from labelparse.layers.verdict.evidence import Evidence, is_everyday
 from labelparse.layers.verdict.regions import finished
 from labelparse.layers.verdict.roles import CODE, codes, roles
-from labelparse.lexicon import with_role
 from labelparse.spellings import words
 from labelparse.text import fold
 
@@ -26,14 +24,8 @@ _unit = re.compile(r"(?<=\d)(?:%|\**(?: [a-z][a-z/]*+){1,2})(?=\**\.?(?:\n|$)|\*
 _gap = re.compile(_GAP).match
 _text_next = re.compile(rf"(?!\W{{0,6}},){_GAP}(?<=\W)(?=\S)").match
 _is_bullet = re.compile(r"(?<![\w:] \d)[.)] \d+$", re.MULTILINE).match
-_joins = whole("wrap|noun* comma? and|slash|comma|prep|bar soft{0,6}", "wrap|noun|stop* comma? or soft|may|be|it{0,6}")
-_is_field = whole("line+ answer|topic colon")
-_only_comma = whole("wrap|stop* comma soft*")
-_AND_OR = "|".join(with_role("or", "and"))
-_run_goes_on = re.compile(rf"\W{{0,8}}(?:\n|$)|\W{{0,3}}(?:,|{_AND_OR})").match
-_in_formula = re.compile(r"[)}]? ?[-+*/^=\\] ?[\w(\\]|[(_^]|\](?=[\^_])").match
-_bracketed = re.compile(r"\((?<!\w.)([A-Za-z])\)").finditer
-_recased = re.compile(rf"\b([A-Za-z])(?=[).:])(?=({_GAP}))")
+in_formula = re.compile(r"\}? ?[-+*/^=\\] ?[\w(\\]|\)[-+/^=\\]|[(_^\[]|\](?=[\^_])").match
+_recased = re.compile(rf"(?<![^\s(*])(?<!\w\()([A-Za-z])(?=[).:])(?=({_GAP}))").finditer
 _goes_on = re.compile(r"[}$)]*,? ?[\w+*/^-]").match
 _one_word = re.compile(r"[A-Z][a-z]{3,}(?=\W{0,9}(?:\n|$)|\**\. )").match
 
@@ -83,9 +75,9 @@ def _outermost(key: re.Pattern[str], text: str, since: int) -> list[re.Match[str
     return [*head, *(tail if len(tail) == MOST // 2 else deque(key.finditer(text, head[-1].end()), MOST // 2))]
 
 
-def _is_variable(low: str, start: int) -> bool:
+def _is_variable(low: str, start: int, end: int) -> bool:
     """Whether a letter or number stands in the middle of long working, with no sign or word to introduce it."""
-    if not 200 < start < len(low) - 200 or len(low) <= 600 or low.endswith(_BEFORE_KEY, 0, start):
+    if not 200 < start < len(low) - 200 or end - start > 4 or low.endswith(_BEFORE_KEY, 0, start):
         return False
     word = low[start - 16 : start].rstrip().rpartition(" ")[2]
     return not word.isalpha() or roles(word)[-1] not in _LEADS_TO_KEY
@@ -106,7 +98,7 @@ def _of_keys(text: str, low: str, labels: LabelSet, since: int) -> list[Mention]
     for found in key.finditer(text, since) if len(text) - since < 4000 else _outermost(key, text, since):
         start, end = found.span()
         index = keys.get(found[1], OUTSIDE if scale else None)
-        if index is None or start < taken or (start > 200 and _is_variable(low, start)):
+        if index is None or start < taken or (start > 200 and _is_variable(low, start, end)):
             continue
         if texts and index >= 0 and (taken := _text_end(low, found.end(2), texts[index])):
             mentions.append((start, taken, index))
@@ -123,85 +115,37 @@ def of_names(text: str, low: str, labels: LabelSet, since: int = 0) -> list[Ment
     return longest(found + _of_keys(text, low, labels, since)) if labels.shared.scale else found
 
 
-@lru_cache(maxsize=1 << 12)
-def _joint(gap: str) -> str:
-    """How the words between two mentions join them, if they do: as "or" does, or by a bare "comma"."""
-    between = roles(gap) or CODE["slash"]
-    # Of the prepositions, only the one in "neutral to negative".
-    if not _joins(between) or (CODE["prep"] in between and "to" not in re.split("[ -]", gap)):
-        return ""
-    return "comma" if _only_comma(between) else "or"
-
-
-def joined(low: str, mentions: list[Mention], labels: LabelSet) -> list[Mention]:
-    """The mentions, with each run that is joined ("A or B") as one, whose label is SHARED or EVERY."""
-    runs = mentions[:1]
-    members: set[int] = set()
-    for left, right in pairwise(mentions):
-        joins = False
-        if right[0] - left[1] < 32:
-            gap = low[left[1] : right[0]]
-            if left[2] == right[2]:
-                joins = gap == " "  # "no no no"
-            elif "\n" in gap:
-                if len(runs) == 1 and _is_field(roles(gap)) and not low[: left[0]].strip():
-                    return [left, (right[0], len(low), RUN_ON)]  # a bare label, and at once another example's field
-                # A heading that is given again at once offers both.
-                joins = gap[0] == "\n" and ":" in gap and low.endswith(gap.lstrip(), 0, left[0])
-            elif joint := _joint(gap):  # but not "It is B, A is too small"
-                joins = joint == "or" or runs[-1] is not left or _run_goes_on(low, right[1]) is not None
-        if joins:
-            members = {left[2], right[2]} if runs[-1] is left else members | {right[2]}
-            is_all = len(members) - (OUTSIDE in members) >= len(labels.names)
-            runs[-1] = runs[-1][0], right[1], right[2] if len(members) == 1 else EVERY if is_all else SHARED
-        else:
-            runs.append(right)
-    return runs
-
-
 def _may_occur(options: tuple[str, ...], low: str) -> bool:
     """Whether any option's middle and last word both occur. This spares most replies the indexing of their options."""
     for option in options:
-        said = _runs(option.lower())
-        if not (said and option.isascii() and "\\" not in option) or (
-            said[len(said) // 2][:3] in low and said[-1][:3] in low
-        ):
+        said = _runs(fold(option).lower()) or [""]
+        if said[-1][:3] in low and said[len(said) // 2][:3] in low:
             return True
     return False
 
 
 def of_texts(text: str, low: str, labels: LabelSet, keys: list[Evidence]) -> list[Mention]:
-    """The mentions of options' texts and keys' aliases, with a key in the other case where one leads to its text."""
-    # A long reply that is cut off can give an answer by its text alone only at its opening.
-    if not finished(low):
-        near = low[:250]
-    else:
-        near = low if len(low) < 1000 else low[:300].ljust(len(low) - 500, "x") + low[-500:]
+    """The mentions of options' texts and keys' aliases, and of keys in the other case: "(b)", "b. granite"."""
+    if not (labels.texts or labels.shared.keys):
+        return []
+    # A reply can give an answer by its text alone only at its opening, or if it is not cut off, near its end.
+    near = low if len(low) < 1000 else low[:250].ljust(len(low) - 350, "x") + low[-350:]
+    near = near if finished(low) else low[:250]
     found = labels.text_index.mentions(near) if labels.shared.aliases or _may_occur(labels.texts or (), near) else []
-    if len(text) < 400 and "(" in text:  # "(b)" for B
-        keys_in = (
-            (key.span(1), labels.shared.lowered.get(key[1].lower()))
-            for key in _bracketed(text)
-            if key[1] not in labels.names
-        )
-        found = longest(found + [(*span, index) for span, index in keys_in if index is not None])
-    if not found:
-        return found
-    taken = [(key.start, gap.end() + (gap.end() > key.end)) for key in keys if (gap := _gap(low, key.end))]
+    taken = found and [(key.start, gap.end() + (gap.end() > key.end)) for key in keys if (gap := _gap(low, key.end))]
     mentions = []
     for start, end, index in found:
-        if any(first <= start < last and (first < start or end <= last) for first, last in taken):
-            continue
-        key = _recased.search(low, max(start - 6, 0), start + 1)
-        if key and key.end(2) == start and labels.shared.lowered.get(key[1]) == index:
-            mentions.append((key.start(), end, index))
-        elif not (
-            is_everyday(text, low, start, end)
-            or _in_formula(low, end)
-            or (low[start].isdigit() and _is_variable(low, start))
+        after_key = any(place[0] < start < place[1] for place in taken)
+        if not (
+            after_key or in_formula(low, end) or is_everyday(text, low, start, end) or _is_variable(low, start, end)
         ):
             mentions.append((start, unit.end() if (unit := _unit(low, end)) else end, index))
-    return mentions
+    for key in _recased(text) if len(text) < 400 else ():
+        if (own := labels.shared.lowered.get(key[1].lower())) is not None and key[1] not in labels.names:
+            end = _text_end(low, key.end(2), labels.texts[own]) if labels.texts else 0
+            if end or text[key.start() - 1] == "(":
+                mentions.append((key.start(), end or key.end(), own))
+    return longest(mentions)
 
 
 def against_text(text: str, low: str, texts: tuple[str, ...], end: int, index: int) -> int:
@@ -209,14 +153,8 @@ def against_text(text: str, low: str, texts: tuple[str, ...], end: int, index: i
     if not (gap := _text_next(text, end)):
         return index
     place = gap.end()
-    opening = low[place]
     for other in texts:
-        if (
-            opening in other.lower()
-            and other != texts[index]
-            and (stop := _text_end(low, place, other))
-            and not _goes_on(low, stop)
-        ):
+        if low[place] in other.lower() and (stop := _text_end(low, place, other)) and not _goes_on(low, stop):
             return SHARED
     word = _one_word(text, place)
     if word and roles(word[0].lower()) == CODE["word"] and low[place : place + 4] not in words(texts[index]):

@@ -10,19 +10,7 @@ from labelparse.lexicon import LISTS
 from labelparse.reading import Span
 from labelparse.text import finder
 
-_BLOCKS = [
-    "think",
-    "thinking",
-    "thought",
-    "thoughts",
-    "reasoning",
-    "reason",
-    "scratchpad",
-    "analysis",
-    "reflection",
-    "seed:think",
-]
-_OPENS = [f"{left}{name}{right}" for name in _BLOCKS for left, right in ("<>", "[]", "◁▷")]
+_OPENS = [f"{left}{name}{right}" for name in LISTS["reasoning-tags"] for left, right in ("<>", "[]", "◁▷")]
 _CLOSES = [f"{tag[0]}/{tag[1:]}" for tag in _OPENS]
 _OPENS += ["<|begin_of_thought|>", "<|start_thinking|>", "<|channel|>analysis", "<|channel|>analysis<|message|>"]
 _CLOSES += ["<|end_of_thought|>", "<|end_thinking|>", "<|channel|>final", "<|channel|>final<|message|>"]
@@ -45,6 +33,8 @@ _HEADER = re.compile(
 _INLINE_HEADER = re.compile(rf" (?:{'|'.join(head.capitalize() for head in LISTS['headers'])}): ")
 _is_example = whole("word|thing|source+ colon answer|topic|word|a colon")
 _is_question = whole("!redo|but|so|me|it|filler+")
+ends = re.compile(r"\W*+$").match
+"""Whether no word follows a place."""
 _ENDINGS = frozenset(".!。)]}*\"'$>`")
 _MOST_PARTS = 12
 
@@ -58,7 +48,7 @@ def has_parts(low: str) -> bool:
     """Whether a reply may have more than one part. Most have none of the signs, and this is quick to see."""
     if ("<" in low and ">" in low) or "◁" in low or ("assistant" in low and _flat_token(low)):
         return True
-    if "]" in low and ("[/" in low or "[think" in low or "[inst" in low):
+    if "[/" in low or "[think" in low:
         return True
     return (":" in low or "?" in low) and (_HEADER.search(low) is not None if "\n" in low else low.count(": ") > 1)
 
@@ -84,10 +74,9 @@ def without_reasoning(low: str) -> tuple[list[Span], Span | None, bool]:
 def _opens_example(header: re.Match[str], labels: LabelSet) -> bool:
     if header[4]:
         return bool(_is_question(roles(header[4])))
-    if header[2] and len(header[2]) < 30 and labels.spelled(header[2].strip()) is not None:
-        return False  # a form with a label in each field
-    if not labels.shared.keys and labels.spelled(header[1] or header[0]) is not None:
-        return False
+    parts = () if labels.shared.keys else (header[1] or header[0], header[2] or "")
+    if any(len(part) < 30 and labels.spelled(part.strip()) is not None for part in parts):
+        return False  # a walk through the labels, or a form with a label in each field
     return not header[1] or bool(_is_example(roles(header[1] + header[3])))
 
 

@@ -56,7 +56,7 @@ _CODES |= {word: CODE[role] for word, role in ROLES.items()}
 _CODES |= dict.fromkeys(["\\boxed", "\\fbox", "[["], CODE["box"]) | dict.fromkeys(["->", "=>"], CODE["colon"])
 _CODES |= {"“": CODE["open"], "\0": CODE["finish"], "": b"", "\r": b"", "\t": b""}
 _CODES |= {a + word + b: CODE["answer"] + CODE["colon"] for word in with_role("answer") for a, b in ("<>", "[]")}
-_CODES |= {"[x]": CODE["right"]}
+_CODES |= {"[x]": CODE["right"], "'s": CODE["mark"]}
 _CODES |= {short: b"".join(map(_CODES.__getitem__, long.split())) for short, long in CONTRACTIONS.items()}
 
 _WORD = r"[a-z0-9\u00c0-\u0dff]"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 NOTHING, HINTED, DESCRIBED, SAID, STRESSED, LEADING, CONCLUDED, OPENING, STATED = range(9)
 """How strongly a reply commits to a mention. LEADING comes from a mention's place, never from a rule."""
 
-_ENDS = "wrap* pause|whether|menu|hedge|best|not|doubt|me|it"
+_ENDS = "wrap* pause|whether|menu|about|hedge|best|not|doubt|me|it"
 _PHRASES = {
     "ENDS": [_ENDS],
     "KIND": [_ENDS, "wrap* dash? noun"],  # or what kind of thing it is: "a sports article"
@@ -31,7 +31,8 @@ _PHRASES = {
 # far as its dot. tests/cases/rules.toml has an example of each rule, and a near miss.
 _TABLE = """
 # The mention is not the model's own claim, unless it is ticked.
-quoted             NOTHING   quoted @
+named.quoted       HINTED    quoted colon @ wrap|stop* finish
+quoted             NOTHING   quoted colon? @
 affirmed.answered  STRESSED  edge bullet|bar* @ wrap* ask|colon|dash wrap* best break
                              @ wrap* bar best+ bar
                              @ wrap* bar !line* bar best+ bar
@@ -112,6 +113,7 @@ everyday.purpose   NOTHING   edge prep be it @
 everyday.noun      NOTHING   be|as the @ prep|that|finish
 quoted.input       NOTHING   start|line wrap* thing|source wrap* colon !line|colon|dash|marked !line|colon|dash+ @
 aside.part         DESCRIBED noun|source|word number be|colon hedge|marked* @
+                             filler number colon word{1,3} be hedge|marked* @
                              aside noun|word|source|partly plain{0,4} be soft* @
 aside.reason       DESCRIBED because !clause|it|topic|thing* be soft* @ KIND
                              there be soft* @
@@ -159,6 +161,8 @@ owned.awarded      STRESSED  me shall? pick !clause|though|because{0,5} prep mar
 alone.line         STRESSED  line wrap* @ wrap|stop* line
 alone.last         STRESSED  !number|wrap colon|dash|paren wrap* @ wrap|stop|line* finish
 predicate.linked   SAID      link soft|it* @ KIND
+                             link hedge? word and hedge? @
+                             a answer|topic+ word? prep wrap* @
                              be be|show|word|pick as soft* @
                              be a? thing|word|hedge{1,2} prep the? marked @
                              be a hedge|word? thing prep a? wrap* @
@@ -166,6 +170,7 @@ predicate.glossed  SAID      !edge paren option wrap* @ wrap* break
                              so !edge* equals|prep soft* @
 predicate.unlinked SAID      edge the noun|word hedge* @ wrap* comma|stop|because
                              thing|it be word @
+                             topic word @
 compared           SAID      edge|comma|so|but soft* @ IS hedge* more word|likely
 subject            SAID      start wrap|line* @ wrap* be the
 heading            SAID      edge bullet|option|bar|hedge|likely* @ wrap* edge|colon|dash|close|bar
@@ -195,7 +200,7 @@ as-label           NOTHING   @ be|because|or|and|as|but|isnt|edge|filler
                              @ hedge not
                              @ pick best|edge|the|hedge
                              @ shall be
-before-noun        NOTHING   @ noun
+before-noun        NOTHING   @ mark? noun
 before-clause      NOTHING   @ it|me|the|not
 plain-cue          NOTHING   answer wrap|shall* link wrap|line|soft* @
                              topic|option wrap* colon wrap|line* @

@@ -16,7 +16,7 @@ _PAIR = re.compile(
     r"""["']([^"'\n]{1,60}+)["']\s{0,9}:\s{0,9}"""
     rf"(?:{_STRING}|(\[[^\[\]{{}}]{{0,400}}+\])|([\w.+-][\w .+/-]{{0,80}}))"
 )
-has_key = re.compile(r""":(?<=["']:)""").search
+_has_key = re.compile(r""":(?<=["']:)""").search
 _TAG = re.compile(r"<([a-z_][\w-]{0,40}+)(?: [^<>\n]{0,80}+)?>(?:<(?:b|strong|em|i|code)>)?([^<]*+)(?:</|$)")
 _LINE = re.compile(r"^[-*# ]{0,6}+([^:\n]{1,60}+):[* ]{0,6}+([^\n]++)", re.MULTILINE)
 _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\[n"/]')
@@ -44,9 +44,9 @@ def _rank(key: str) -> int:
 
 
 def answer_field(text: str, low: str, labels: LabelSet, field: str | None) -> Span | None:
-    """Where the answer is: a value, or the key with the top score, or TIED where two share it."""
+    """Where the answer is: a value, or the key with the top score, or TIED where two labels have the same claim."""
     fields: list[re.Match[str]] = []
-    if ("{" in low and has_key(low)) or (low.startswith('"') and '": "' in low):
+    if ("{" in low and _has_key(low)) or (low.startswith('"') and '": "' in low):
         fields += islice(_PAIR.finditer(low), _MOST_FIELDS)
     if "</" in low or low.lstrip().startswith("<"):
         fields += islice(_TAG.finditer(low), _MOST_FIELDS)
@@ -85,6 +85,8 @@ def answer_field(text: str, low: str, labels: LabelSet, field: str | None) -> Sp
             best, chosen = rank, span
     if best in (0, 2.5) and scores and "import " not in low:  # in a program, it maps labels to numbers
         top = sorted(scores.values(), reverse=True)
-        if top[0][0] > 0 and (len(top) > 1 or top[0][0] > 0.5):
-            return TIED if len(top) > 1 and top[0][0] == top[1][0] else top[0][1]
-    return chosen if chosen and (best != 2.5 or len(agreed) == 1) else None
+        if len(top) > 1 and top[0][0] == top[1][0]:
+            return TIED
+        if top[0][0] > 0.5 or len(top) > 1:
+            return top[0][1]
+    return TIED if best == 2.5 and len(agreed) > 1 else chosen

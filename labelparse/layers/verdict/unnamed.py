@@ -1,12 +1,13 @@
 """Steps 2 and 3 for answers that name no label: whatever stands after a cue, or alone at the start or the end."""
 
 import re
+from itertools import filterfalse
 
 from labelparse.index import OUTSIDE
 from labelparse.labels import LabelSet
 from labelparse.layers.verdict.automaton import whole
 from labelparse.layers.verdict.evidence import UNNAMED, Evidence, weigh
-from labelparse.layers.verdict.regions import finished
+from labelparse.layers.verdict.regions import ends, finished
 from labelparse.layers.verdict.roles import CODE, roles
 from labelparse.layers.verdict.rules import (
     BY_ANSWER,
@@ -21,7 +22,7 @@ from labelparse.layers.verdict.rules import (
 )
 from labelparse.lexicon import LISTS, ROLES, with_role
 from labelparse.reading import Span
-from labelparse.text import finder, has_unspaced, in_word
+from labelparse.text import finder, has_unspaced
 
 _REACH = 160
 """Answers that name no label are looked for within this many characters of a reply's start and end."""
@@ -29,7 +30,8 @@ _REACH = 160
 
 def _any(*names: str) -> str:
     """A pattern for the words that have some roles."""
-    return "|".join(word if has_unspaced(word) else rf"{word}(?![^\s:*,])" for word in with_role(*names))
+    apart = "|".join(filterfalse(has_unspaced, with_role(*names)))
+    return "|".join([rf"(?:{apart})(?![^\s:*,])", *filter(has_unspaced, with_role(*names))])
 
 
 _OUTSIDERS = LISTS["outsiders"]
@@ -45,9 +47,9 @@ _preposition = re.compile(rf" (?:{_any('prep')})").match
 _short_lines = re.compile(r"\n(?=[*_#\"'`( ]*+[\w/-]++(?: [\w/-]++){0,3}+[*_\"'`.) ]*+(?:\n|\Z))").finditer
 _is_answer = whole("a? word|number|thing|isnt|partly|topic plain|dash|be|think|and{0,4}")
 _is_name = whole("word|number word|and|slash|mark|number{0,4}")
+_in_word = re.compile(r"(?<=[a-z])[a-z]").match
 _list_goes_on = re.compile(r"\W{0,3}, ?\w{1,2}\W|\. \d+\n").match
 _line_ends = re.compile(r"[\"'.]{0,2} *(?:\n|$)").match
-_ends = re.compile(r"\W{0,9}$").match
 _no_options = finder(LISTS["no-option"])
 _reopeners = finder(LISTS["reopeners"])
 _JUDGING = ("right", "wrong", "not")
@@ -71,11 +73,7 @@ def _places(low: str, after: int) -> list[int]:
             places += [line.end() for line in _short_lines(low, since, until)]
         for cue, start, end in _cues(low[since:until]):
             start, end = since + start, since + end
-            if (
-                low[start].isalpha()
-                and in_word(low[start])
-                and (low[start - 1 : start].isalpha() or low[end : end + 1].isalpha())
-            ):
+            if _in_word(low, start) or _in_word(low, end):
                 continue
             if cue < len(_OUTSIDERS):
                 places.append(start)
@@ -100,8 +98,7 @@ def standing(low: str, after: int = 0) -> list[Span]:
 def _no_option(low: str, labels: LabelSet, after: int) -> list[Evidence]:
     """Evidence that the reply finds no label right, which chooses an option that says so."""
     since = max(after, len(low) - 300)
-    hits = _no_options(low[since:]) or (since > after and _no_options(low[(since := after) : _REACH]))
-    if not hits:
+    if not (hits := _no_options(low[since:]) or (since > after and _no_options(low[(since := after) : _REACH]))):
         return []
     start, end = since + hits[0][1], since + hits[0][2]
     if weigh(low, low, labels, (start, end, UNNAMED)).rule in ("quoted", "supposed", "asked", "offered", "dropped"):
@@ -115,12 +112,13 @@ def weigh_unnamed(low: str, labels: LabelSet, named: list[Evidence], best: Evide
     """Evidence that holds no mention and may outweigh `best`: a stand-in for a label, or an answer off the list."""
     after = best.end if best and best.strength >= LEADING else 0
     weighed = [found for found in _no_option(low, labels, after) if not _overlaps(found.start - 3, found.end, named)]
+    after = weighed[0].end if weighed else after
     # A judge who says "incorrect" goes on to give "the answer", which is another question's.
     judging = best and best.strength >= SAID and any(ROLES.get(name) in _JUDGING for name in labels.shared.lowered)
     for start, end in standing(low, after):
-        if (named and _overlaps(start, end, named)) or (
-            found := weigh(low, low, labels, (start, end, UNNAMED))
-        ).strength < SAID:
+        if named and _overlaps(start, end, named):
+            continue
+        if (found := weigh(low, low, labels, (start, end, UNNAMED))).strength < SAID:
             continue
         said = low[start:end]
         index = labels.lookup(said) if end - start < 30 else None
@@ -153,18 +151,17 @@ def _off_list(low: str, found: Evidence, best: Evidence | None) -> tuple[int, st
     value = roles(said) if said.count(" ") < 6 else CODE["far"]
     is_name = said[0].isalnum() and (" " not in said or _is_name(value))
     if rule in ("opening", "alone"):
-        own_line = not low[:start].strip(" \n\"'") or (
-            not best and low[start - 1] == "\n" and " " not in said and len(low) < 200
-        )
+        is_lone_word = not best and low[start - 1] == "\n" and " " not in said and len(low) < 200
+        own_line = is_lone_word or not low[:start].strip(" \n\"'")
         alone = is_name and own_line and _line_ends(low, end) and CODE["filler"] not in value
         return (SAID, rule) if alone else (NOTHING, "loose")
     if rule == "cue" and facts & PLAIN_CUE and _is_answer(value):
         if best and best.start > end and best.strength >= STRESSED:
             return NOTHING, "loose"  # a later commitment stands
         return STATED if facts & LAST_WORD else CONCLUDED if facts & BY_ANSWER else STRESSED, rule
-    if rule == "boxed" or (rule == "picked" and is_name and low[start - 1] in "*\"'" and low[end : end + 1] != "."):
+    if rule == "boxed" or (rule == "picked" and is_name and low[start - 1] in "*\"'"):
         return CONCLUDED, rule
-    return NOTHING, "unlisted" if is_name and CODE["it"] not in value and ("_" in said or _ends(low, end)) else "loose"
+    return NOTHING, "unlisted" if is_name and CODE["it"] not in value and ("_" in said or ends(low, end)) else "loose"
 
 
 def _overlaps(start: int, end: int, named: list[Evidence]) -> bool:
