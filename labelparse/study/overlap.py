@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import ahocorasick
+from ahocorasick_rs import AhoCorasick
 
 from labelparse.replies.tables import opened, read_rows, suffix
 from labelparse.study.items import Item
@@ -41,12 +41,9 @@ def overlapping(items: Sequence[Item], files: Iterable[Path]) -> list[str]:
             owners[f" {' '.join(words[start : start + WORDS])} "].append(item.id)
     if not owners:
         return []
-    automaton = ahocorasick.Automaton()
-    for run in owners:
-        automaton.add_word(run, run)
-    automaton.make_automaton()
+    find = AhoCorasick(owners).find_matches_as_strings
     longest = max(map(len, owners))
-    runs = {run for path in files for window in _windows(path, longest) for _, run in automaton.iter(window)}
+    runs = {run for path in files for window in _windows(path, longest) for run in find(window, overlapping=True)}
     found = {owner for run in runs for owner in owners[run]}
     return [item.id for item in items if item.id in found]
 
