@@ -1,7 +1,7 @@
 """Wall time and peak memory of every command and public call, on a small input and on one ten times as large.
 
 Run as `python -m bench.scale REPLIES`, where REPLIES is a file of replies with gold and items that nothing was tuned
-to. The large input is up to 15,000 of them, and the small one has every tenth item of those. Each job has a fresh
+to. The large input is about 10,000 of them, in whole items, and the small one has every tenth item of those. Each job has a fresh
 process. A command's time is its whole process's, and a call's is the call's with the imports that it brings about.
 Memory is the sum over all processes. Models are scripted, or a mock provider on loopback that answers at once.
 """
@@ -10,7 +10,7 @@ import argparse
 import os
 import tempfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from bench.scale_inputs import write_replies, write_studies
 from labelparse.replies import partitions
 from tests.llm.provider import Provider, reply
 
-MOST_REPLIES = 15_000
+MOST_REPLIES = 10_000
 CHILD = "bench.scale_child"
 
 
@@ -76,18 +76,19 @@ def run(job: Job) -> Measured:
 
 
 def table(root: Path, source: Path, url: str, only: str, cpu: bool) -> Iterator[str]:
-    large = list(islice(chain.from_iterable(partitions(source)), MOST_REPLIES))
-    items = set(list(dict.fromkeys(each.item for each in large))[::10])
+    every = list(chain.from_iterable(partitions(source)))
+    items = list(dict.fromkeys(each.item for each in every))
     if None in items:
         raise SystemExit(f"the replies of {source} need an item column")
+    items = items[: len(items) * MOST_REPLIES // len(every)]
     by_name: dict[str, list[Job]] = {}
-    for scale, replies in (1, [each for each in large if each.item in items]), (10, large):
+    for scale, kept in (1, set(items[::10])), (10, set(items)):
+        replies = [each for each in every if each.item in kept]
         (folder := root / f"times-{scale}").mkdir(parents=True)
         write_replies(folder, replies)
         write_studies(folder, scale, url)
         for job in jobs(folder, scale, len(replies), url):
             by_name.setdefault(job.name, []).append(job)
-    del large, replies
     unit = "CPU time" if cpu else "Time"
     yield f"| Job | Small input | {unit} | Memory | Large input | {unit} | Memory | Growth in time |"
     yield "| --- |" + " ---: |" * 7

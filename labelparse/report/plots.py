@@ -54,7 +54,7 @@ def _sign(analysis: Analysis, figure: Figure) -> Bbox:
     task, (width, height) = analysis.task, figure.get_size_inches()
     footer = f"{wording.percent(task.read)} of the reference read. {task.cells[0].signature('default')}"
     figure.text(0.005, 0.02 / height, one_line(footer), size=5, color="#666666")
-    figure.text(0.5, 1, wrapped(task.name, int(8 * width), 1), size=11, weight="bold", ha="center", va="bottom")
+    figure.text(0.5, 1, wrapped(task.name, int(7 * width), 1), size=13, ha="center", va="bottom")
     return Bbox.from_bounds(0, 0, width, height + 0.3 * bool(task.name))
 
 
