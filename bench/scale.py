@@ -1,9 +1,11 @@
 """Wall time and peak memory of every command and public call, on a small input and on one ten times as large.
 
 Run as `python -m bench.scale REPLIES`, where REPLIES is a file of replies with gold and items that nothing was tuned
-to. The large input is about 10,000 of them, in whole items, and the small one has every tenth item of those. Each job has a fresh
-process. A command's time is its whole process's, and a call's is the call's with the imports that it brings about.
-Memory is the sum over all processes. Models are scripted, or a mock provider on loopback that answers at once.
+to. The large input is about 10,000 of them, in whole items, and the small one has every tenth item of those.
+
+Each job has a fresh process. A command's time is its whole process's, and a call's is the call's with the imports that
+it brings about. Memory is the sum over all processes. Models are scripted, or a mock provider on loopback that answers
+at once.
 """
 
 import argparse
