@@ -50,7 +50,7 @@ def test_each_output_format_holds_every_cell(tmp_path, name):
 
 
 def test_csv_gives_csv_whose_cells_are_no_formulas(tmp_path):
-    text = parse(save(tmp_path / "a.csv", "Response;n\n=1+1;-2\nworld;3\n"), *LABELS)
+    text = parse(save(tmp_path / "a.csv", "Response;n\n=1+1;-2\nworld;3\n"), *LABELS, "--parser", "exact")
     assert list(csv.reader(io.StringIO(text))) == [
         ["Response", "n", "label", "reason"],
         ["'=1+1", "-2", "", "no-answer"],
