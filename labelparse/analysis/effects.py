@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from labelparse.analysis.cells import Cell, Task
 from labelparse.analysis.figures import Row
@@ -83,6 +82,8 @@ class Effect:
         ]
         if not drawn or min(map(len, drawn)) < 2:
             return np.full(len(self.task.columns), not drawn)
+        from scipy.special import stdtrit  # Slow to import, and few reports need it.
+
         variances = [each.var(axis=0, ddof=1) / len(each) + 1e-18 for each in drawn]
         freedom = sum(variances) ** 2 / sum(v**2 / (len(each) - 1) for v, each in zip(variances, drawn, strict=True))
         return np.asarray(np.abs(self._difference) > stdtrit(freedom, 1 - ALPHA / 2) * np.sqrt(sum(variances)))

@@ -87,8 +87,7 @@ def _preview(collector: "Collector") -> list[str]:
         for message in request.messages:
             lines += [f"--- {request.group}, {message['role']} ---", message["content"], ""]
 
-    drafting = collector.drafting() is not None
-    names = [job.spec.name + " (drafts)" * (drafting and job is jobs[0]) for job in jobs]
+    names = [job.spec.name + " (drafts)" * (job is collector.drafting) for job in jobs]
     estimates = {name: job.estimate() for name, job in zip(names, jobs, strict=True)}
     costs = [estimate.cost for estimate in estimates.values()]
     counts = [sum(column) for column in zip(*(estimate[:3] for estimate in estimates.values()), strict=True)]
@@ -102,7 +101,7 @@ def _preview(collector: "Collector") -> list[str]:
     lines += ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
 
     lines.append("")
-    if drafting:
+    if collector.drafting:
         lines.append("The conditions with reasoning come on top: their prompts are known once the drafts are written.")
     for spec in (job.spec for job in jobs if job.spec.api_base or job.spec.api_key_env):
         key = f"the key in {spec.api_key_env}" if spec.api_key_env else "no key"

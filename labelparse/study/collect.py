@@ -8,7 +8,7 @@ from typing import NamedTuple
 from labelparse.llm.model import Completion, ModelSpec, open_model
 from labelparse.parser import Parser
 from labelparse.replies.record import Key, Manifest, Record
-from labelparse.replies.store import DRAFTS, MANIFEST, READINGS, REPLIES, STUDY, read_manifest, read_records
+from labelparse.replies.store import DRAFTS, MANIFEST, READINGS, REPLIES, STUDY, read_manifest
 from labelparse.study import writer
 from labelparse.study.calls import Call
 from labelparse.study.jobs import Job, batches
@@ -65,22 +65,14 @@ class Collector:
                 if same and trial.kind == "pruned":
                     self.plan.add_pruned(trial.examples, trial.after.examples if trial.after else ())
 
-    def drafting(self) -> Job | None:
-        """The drafts with reasoning that are still to write. Once there are none, the plan has their conditions."""
-        if not (wanted := self.plan.drafts()):
-            return None
-        stored = self._stored(DRAFTS)
-        spec = next(spec for spec in self.study.models if spec.name == wanted[0].key.model)
-        if job := self._job(spec, wanted, stored):
-            return job
-        self.plan.add_reasoning({key.item: (each.output or "").strip() for key, each in stored.items() if each.kept})
-        return None
-
     def jobs(self) -> list[Job]:
         """The work that is left, drafts first. Changed settings and prompts that do not fit are refused here."""
+        self._replies, self._drafts = (writer.Records(self.folder, name) for name in (REPLIES, DRAFTS))
         self._manifest([])  # Before any model is opened, which is slow.
-        stored = self._stored(REPLIES)
-        found = [self.drafting(), *(self._job(spec, list(self.plan.calls(spec.name)), stored) for spec in self.models)]
+        self.drafting = self._drafting()
+        """The job that writes drafts with reasoning, if some are missing. Until it is done, they have no conditions."""
+        stored = self._replies.answered()
+        found = [self.drafting, *(self._job(spec, list(self.plan.calls(spec.name)), stored) for spec in self.models)]
         jobs = list(filter(None, found))
         self._manifest(jobs)
         return jobs
@@ -88,23 +80,29 @@ class Collector:
     def run(self, progress: Progress = lambda model, done, total: None) -> Outcome:
         """Collect every missing reply. `progress` is told the model, its calls done and its calls in all."""
         with writer.locked(self.folder):
-            jobs = self.jobs()
-            kept = len(self._stored(REPLIES))
-            self._begin(jobs)
-            if drafting := self.drafting():
-                jobs.clear()
-                if errors := self._ask(drafting, DRAFTS, progress):
+            self._begin(jobs := self.jobs())
+            kept = len(self._replies.answered())
+            if self.drafting:
+                if errors := self._ask(self.drafting, progress):
                     return Outcome(0, kept, errors)
-                del drafting
                 self._begin(jobs := self.jobs())
+            self._replies.tidy(retrying={key for job in jobs for key in job.keys})
             errors = []
             while jobs:  # A finished job is let go, and its model's weights with it.
-                errors += self._ask(jobs.pop(0), REPLIES, progress)
-            writer.tidy(self.folder / REPLIES)
-            return Outcome(len(self._stored(REPLIES)) - kept, kept, errors)
+                errors += self._ask(jobs.pop(0), progress)
+                if not jobs:
+                    self._replies.tidy()
+            return Outcome(len(self._replies.answered()) - kept, kept, errors)
 
-    def _stored(self, file: str) -> dict[Key, Record]:
-        return {record.key: record for record in read_records(self.folder, file) if record.error is None}
+    def _drafting(self) -> Job | None:
+        if not (wanted := self.plan.drafts()):
+            return None
+        stored = self._drafts.answered()
+        spec = next(spec for spec in self.study.models if spec.name == wanted[0].key.model)
+        if job := self._job(spec, wanted, stored):
+            return job
+        self.plan.add_reasoning({key.item: (each.output or "").strip() for key, each in stored.items() if each.kept})
+        return None
 
     def _job(self, spec: ModelSpec, wanted: list[Call], stored: dict[Key, Record]) -> Job | None:
         if all(call.key in stored for call in wanted):
@@ -122,26 +120,28 @@ class Collector:
         models = {job.spec.name: job.model.identity() for job in jobs}
         prices = {job.spec.name: price for job in jobs if (price := job.model.price(1_000_000, 0))}
         new = self.plan.manifest().model_copy(update={"models": models, "prices": prices})
-        return writer.merge_manifest(self.folder, new)
+        return writer.merge_manifest(self.folder, new, self._replies.all + self._drafts.all)
 
     def _begin(self, jobs: list[Job]) -> None:
-        designs = self.plan.designs(frozenset(record.item for record in read_records(self.folder)))
+        designs = self.plan.designs(frozenset(record.item for record in self._replies.all))
         manifest = self._manifest(jobs).model_copy(update={"designs": designs})
         writer.write_study(self.folder, self.study_file, manifest)
 
-    def _ask(self, job: Job, file: str, progress: Progress) -> list[str]:
-        path, name = self.folder / file, job.spec.name + " (drafts)" * (file == DRAFTS)
-        writer.tidy(path, retrying={call.key for calls in (job.calls, *job.twins.values()) for call in calls})
-        writer.append(path, self._copies(job, list(self._stored(file).values())))
+    def _ask(self, job: Job, progress: Progress) -> list[str]:
+        drafts = job is self.drafting
+        file, name = (self._drafts, f"{job.spec.name} (drafts)") if drafts else (self._replies, job.spec.name)
+        if drafts:
+            file.tidy(retrying=job.keys)
+        file.append(self._copies(job, file.all))
         done, errors = 0, []
         progress(name, done, len(job.calls))
         for calls, requests in batches(job.calls):
             with closing(job.model.complete(requests)) as replies:
                 for some in replies:
                     records = [self._record(calls[index], reply) for index, reply in some.items()]
-                    for record in records if file == DRAFTS else ():
+                    for record in records if drafts else ():
                         record.kept = self._shows_gold(record)
-                    writer.append(path, records + self._copies(job, records))
+                    file.append(records + self._copies(job, records))
                     errors += [f"{job.spec.name}: {record.error}" for record in records if record.error is not None]
                     done += len(some)
                     progress(name, done, len(job.calls))

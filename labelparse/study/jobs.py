@@ -44,6 +44,11 @@ class Job:
         lengths = [length for _, requests in batches(longest) for length in model.count_tokens(requests)]
         self._tokens, self.longest = sum(lengths), max(lengths, default=0)
 
+    @property
+    def keys(self) -> set[Key]:
+        """Those of every record that the job adds."""
+        return {call.key for calls in (self.calls, *self.twins.values()) for call in calls}
+
     def estimate(self) -> Estimate:
         replies = sum(call.opening.style.max_tokens for call in self.calls)
         return Estimate(len(self.calls), self._tokens, replies, self.model.price(self._tokens, replies))

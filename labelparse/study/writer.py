@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from labelparse.files import atomic_write
 from labelparse.replies.record import Key, Manifest, Record, Shown
-from labelparse.replies.store import DRAFTS, MANIFEST, REPLIES, STUDY, read_manifest, read_records
+from labelparse.replies.store import MANIFEST, REPLIES, STUDY, read_manifest, read_records
 
 LOCK = ".lock"
 # What `atomic_write` leaves behind when its process is killed.
@@ -33,7 +32,7 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def merge_manifest(folder: Path, new: Manifest) -> Manifest:
+def merge_manifest(folder: Path, new: Manifest, records: Iterable[Record]) -> Manifest:
     """The folder's manifest with new models and conditions added. Any other change is refused by name.
 
     Only what has a reply is binding, so a study whose calls all failed can be corrected and run again.
@@ -43,7 +42,6 @@ def merge_manifest(folder: Path, new: Manifest) -> Manifest:
             raise ValueError(f"{folder} has a {REPLIES} but no {MANIFEST}: collect into another folder with --out")
         return new
     old = read_manifest(folder)
-    records = chain(read_records(folder), read_records(folder, DRAFTS))
     answered = {record.key[:3] for record in records if record.error is None}
     if not answered:
         return new
@@ -96,21 +94,30 @@ def write_study(folder: Path, study_file: Path, manifest: Manifest) -> None:
         file.write(json.dumps(manifest.model_dump(), indent=2, ensure_ascii=False) + "\n")
 
 
-def tidy(path: Path, retrying: Container[Key] = ()) -> None:
-    """Rewrite the records in one fixed order, without a torn last line or the failures about to be tried again."""
-    stored = read_records(path.parent, path.name)
-    records = [record for record in stored if record.error is None or record.key not in retrying]
-    records.sort(key=lambda record: (*record.key[:-1], len(record.item), record.item))
-    with atomic_write(path) as file:
-        file.writelines(record.line() for record in records)
+class Records:
+    """A file of records, which is read once and then kept in step. Only a folder's one collector may change it."""
 
+    def __init__(self, folder: Path, name: str) -> None:
+        self._path = folder / name
+        self.all = list(read_records(folder, name))
 
-def append(path: Path, records: Iterable[Record]) -> None:
-    """Add records, and return once they are on disk."""
-    with path.open("ab") as file:
-        file.write("".join(record.line() for record in records).encode())
-        file.flush()
-        os.fsync(file.fileno())
+    def answered(self) -> dict[Key, Record]:
+        return {record.key: record for record in self.all if record.error is None}
+
+    def tidy(self, retrying: Container[Key] = ()) -> None:
+        """Rewrite the records in one fixed order, without a torn last line or the failures about to be tried again."""
+        self.all = [record for record in self.all if record.error is None or record.key not in retrying]
+        self.all.sort(key=lambda record: (*record.key[:-1], len(record.item), record.item))
+        with atomic_write(self._path) as file:
+            file.writelines(record.line() for record in self.all)
+
+    def append(self, records: list[Record]) -> None:
+        """Add records, and return once they are on disk."""
+        with self._path.open("ab") as file:
+            file.write("".join(record.line() for record in records).encode())
+            file.flush()
+            os.fsync(file.fileno())
+        self.all += records
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:

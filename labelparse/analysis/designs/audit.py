@@ -37,7 +37,7 @@ def rows(experiment: Experiment) -> Iterator[Row]:
         about: Row = {"condition": trial.condition, "shots": trial.shots, "kind": trial.kind, "example": trial.name}
         about |= {"after": trial.after.name if trial.after else "", "margin": audit.margin}
         about |= {column: source and getattr(source, field) for column, field in _PROVENANCE.items()}
-        found = []
+        found: list[Row] = []
         for model in (model for model in effects if contrast in effects[model]):
             own = list(effect_rows(effects[model][contrast], family, partial(_verdict, audit.margin)))
             case = cases.result(model, contrast, source.item) if source and source.item else None

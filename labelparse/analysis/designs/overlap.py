@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtr
 
 from labelparse.analysis.designs.experiment import Experiment
 from labelparse.analysis.effects import key_row
@@ -56,4 +56,5 @@ def _gap(seen: Sample, clean: Sample) -> Floats:
     gap = here.mean(axis=0) - there.mean(axis=0)
     step = 1 / len(here) + 1 / len(there)
     error = np.sqrt(np.vstack([here, there]).var(axis=0, ddof=1) * step)
-    return np.array([gap, 2 * ndtr(-(np.abs(gap) - step / 2).clip(0) / error.clip(1e-12))])
+    z = (np.abs(gap) - step / 2).clip(0) / error.clip(1e-12)
+    return np.array([gap, [2 * NormalDist().cdf(-each) for each in z]])
