@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import TypeVar
@@ -16,19 +15,18 @@ UNSPACED = "\u0e00-\u0eff\u1100-\u11ff\u3041-\u30ff\u3400-\u9fff"
 
 has_unspaced = re.compile(f"[{UNSPACED}]").search
 # Runs to convert, across short gaps: to convert all of a text is slow, and so is a call for each character.
+# They are short, since Unicode's sorting of a run of accents takes quadratic time.
 _NOT_ASCII = re.compile(r"[^\x00-\x7f](?:[\x00-\x7f]{0,6}+[^\x00-\x7f]){0,99}+")
 _TYPEFACE = re.compile(r"\\(?:text[a-z]{0,2}|math[a-z]{2}|left|right|q?quad|displaystyle|boxed)(?![a-z])")
 _PLAIN = {"ß": "ss", "→": "->", "⇒": "->", "•": "-", "—": " - "} | dict.fromkeys("、､", ",")
 _PLAIN |= dict.fromkeys("‘’‚", "'") | dict.fromkeys("“”„«»「」『』｢｣", '"') | dict.fromkeys("‐‑‒–−⁻₋", "-")
 _PLAIN |= dict.fromkeys("【〔", "[") | dict.fromkeys("】〕", "]") | dict.fromkeys("\u2028\u2029\x85", "\n")
-# Invisible characters, halves of surrogate pairs, and two signs that would unfold into whole phrases.
+# Invisible and undecodable characters, halves of surrogate pairs, and two signs that would unfold into whole phrases.
 _DROPPED = (
-    "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe0e\ufe0f\ufeff\ufff9-\ufffb"
+    "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u206f\ufe0e\ufe0f\ufeff\ufff9-\ufffd"
     "\U000e0001-\U000e007f\ud800-\udfff\ufdfa\ufdfb"
 )
 _SIGN = re.compile(f"[{''.join(_PLAIN)}{_DROPPED}]")
-_PIECE = 256
-"""Text is folded in pieces of this size, since Unicode's sorting of a run of accents takes quadratic time."""
 
 
 class Memo(dict[_Key, str]):
@@ -58,34 +56,38 @@ _LETTERS = Memo(_letter_or_space)
 _ASCII_LETTERS = "".join(map(_letter_or_space, range(128))).encode() + bytes(range(128, 256))
 
 
-def _pieces(text: str) -> list[str]:
-    return [text[at : at + _PIECE] for at in range(0, len(text), _PIECE)]
+_SIGNS: Memo[int] = Memo(lambda code: _PLAIN.get(chr(code), "") if _SIGN.match(chr(code)) else chr(code))
+
+
+def _plain(run: str) -> str:
+    # Decomposed, so that each character folds alone and a span can be traced back.
+    return unicodedata.normalize("NFKD", run.translate(_SIGNS) if _SIGN.search(run) else run)
+
+
+_PLAIN_CHARS = Memo(_plain)
 
 
 def fold(text: str) -> str:
     """The text in its plain form. Case is kept, and lowering the result keeps its length."""
-    if text.isascii():
-        return text
-    if len(text) > _PIECE:
-        return "".join(map(fold, _pieces(text)))
-    # Decomposed, so that each character folds alone and a span can be traced back.
-    return unicodedata.normalize("NFKD", _SIGN.sub(lambda sign: _PLAIN.get(sign[0], ""), text))
+    return text if text.isascii() else _NOT_ASCII.sub(lambda run: _plain(run[0]), text)
 
 
 def raw_spans(raw: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """Where spans of `fold(raw)` lie in `raw`."""
-    if raw.isascii() or not spans:
+    if raw.isascii():
         return spans
-    pieces = _pieces(raw)
-    starts = [0, *accumulate(map(len, map(fold, pieces)))]
-
-    def source(place: int) -> int:
-        at = min(bisect_right(starts, place), len(pieces)) - 1
-        piece = pieces[at]
-        within = bisect_right(range(1, len(piece)), place - starts[at], key=lambda size: len(fold(piece[:size])))
-        return at * _PIECE + within
-
-    return [(source(start), source(max(start, end - 1)) + 1) for start, end in spans]
+    # Only the runs that fold to another length shift what follows them.
+    wanted = sorted({place for start, end in spans for place in (start, max(start, end - 1))})
+    source, shift, runs = {}, 0, _NOT_ASCII.finditer(raw)
+    run = next(runs, None)
+    for place in wanted:
+        while run and run.start() + shift <= place and run.start() + shift + (size := len(_plain(run[0]))) <= place:
+            shift, run = shift + size - len(run[0]), next(runs, None)
+        source[place] = place - shift
+        if run and run.start() + shift <= place:
+            ends = accumulate(map(len, map(_PLAIN_CHARS.__getitem__, run[0])))
+            source[place] = run.start() + next(at for at, end in enumerate(ends) if run.start() + shift + end > place)
+    return [(source[start], source[max(start, end - 1)] + 1) for start, end in spans]
 
 
 def spaced(low: str) -> str:

@@ -29,13 +29,15 @@ def verdict(text: str, labels: LabelSet, field: str | None, earlier: Finding | N
     outside, block, unclosed = regions.without_reasoning(low)
     best: Evidence | None = None
     for region in reversed(outside):
-        for turn, (start, end) in enumerate(regions.turns(text, low, *region, labels)):
+        turns = regions.turns(text, low, *region, labels)
+        for start, end in turns:
             found = _within(text, low, start, end, labels, field)
             if found and (not best or found.strength >= (best.strength or 1)):
                 best = found
                 # A name that comes again is what the reply is about, not an answer off the list.
                 is_subject = found.label == OUTSIDE and low.find(low[found.start : found.end], end) > 0
-                if found.strength >= (OPENING if turn or is_subject or end - start > 400 else SAID):
+                is_brief = end - start < 400 and (start == turns[0][0] or turns[0][1] - turns[0][0] < 5)
+                if found.strength >= (SAID if is_brief and not is_subject else OPENING):
                     return _finding(best, low, unclosed)  # the first answer stands, whatever runs on
     if block and not best:
         found = _within(text, low, *block, labels, field)
@@ -103,4 +105,4 @@ def passed_over(text: str, labels: LabelSet) -> list[tuple[int, int, int, str]]:
 def standing_answer(text: str, labels: LabelSet, field: str | None) -> tuple[int, int] | None:
     """The span that stands as the answer, whatever it says: a field's value, what follows a cue, or the opening."""
     low = text.lower()
-    return answer_field(text, low, labels, field) or next(iter(standing(low)), None)
+    return answer_field(text, low, labels, field) or next(standing(low), None)

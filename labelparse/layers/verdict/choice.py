@@ -36,10 +36,9 @@ _number = re.compile(r"(?<![^\W\d])\d(?<![A-Za-z]\d\d)").search
 
 def _in_first_sentence(text: str, start: int) -> bool:
     """A greeting before it does not count."""
-    if start <= 12:
-        return True
-    return start < 600 and not _sentence_end(
-        text, max(text.rfind("! ", 0, 60 if start > 60 else start) + 2, 12), start + 1
+    greeting = text.rfind("! ", 12, 60) + 2 if "!" in text else 0
+    return start <= 12 or (
+        start < 600 and not _sentence_end(text, greeting if 12 < greeting <= start else 12, start + 1)
     )
 
 

@@ -8,15 +8,7 @@ from labelparse.index import OUTSIDE, SHARED, Mention
 from labelparse.labels import LabelSet
 from labelparse.layers.verdict.automaton import Automaton
 from labelparse.layers.verdict.roles import CODE, chunk_roles, chunks, roles
-from labelparse.layers.verdict.rules import (
-    AS_LABEL,
-    BEFORE_CLAUSE,
-    BEFORE_NOUN,
-    HINTED,
-    ITEM,
-    NOTHING,
-    RULES,
-)
+from labelparse.layers.verdict.rules import AS_LABEL, BEFORE_CLAUSE, BEFORE_NOUN, HINTED, ITEM, NOTHING, RULES
 from labelparse.lexicon import LISTS, with_role
 
 BEFORE, SENTENCE, AFTER = 300, 150, 40
@@ -24,12 +16,12 @@ BEFORE, SENTENCE, AFTER = 300, 150, 40
 EVERY, UNNAMED, RUN_ON = -3, -4, -5
 """In place of a label's index: all the labels, joined; words that name none; and what a model ran on with."""
 
-_leads = Automaton([rule.before for rule in RULES], backwards=True).fits
+_leads = lru_cache(maxsize=1 << 12)(Automaton([rule.before for rule in RULES], backwards=True).fits)
 _sequels = Automaton([rule.after for rule in RULES]).fits
-_START, _FAR, _STOP, _CLOSE, _MARKED = (CODE[name] for name in ("start", "far", "stop", "close", "marked"))
+_START, _FAR, _STOP, _MARKED = (CODE[name] for name in ("start", "far", "stop", "marked"))
 _IN_CONCLUSION = roles("in conclusion,"), roles("so,")
 _quotations = re.compile(
-    r"""["'](?<![^\W_].)(?<![\u0300-\u036f].)(?=[^\W_])(?![\w-]++["'](?!\w))(?:[^"'\n]++|(?<=\w)'(?=\w))++(["']|\Z)"""
+    r"""["'](?<![^\W_].)(?<![\u0300-\u036f].)(?=[^\W_])(?![\w-]++["']:)(?:[^"'\n]++|(?<=\w)'(?=\w))++(["']|\Z)"""
 ).split
 # The signs that end a sentence, which are all that the rules need, unless a pronoun goes on: "B. It is correct."
 _closes = re.compile(
@@ -42,7 +34,7 @@ _word_next = re.compile(r"(?: +[\"'*]*|[-'])\w").match
 _stressed = re.compile(r"(?<=[a-z] )(?!I )[A-Z]|(?<= a )no ").match  # "I say No here", "a no from me"
 _name_next = re.compile(rf" [A-Z][a-z]|-(?!{'|'.join(LISTS['compounds'])})[a-z]|'s\b").match
 _lettered = re.compile(r"(?<![\w(])(?<!\w )\(?[A-H][).] $|\(?[A-H]\) $").search
-CUES = ("cue", "boxed", "opening", "alone")
+_CUES = ("cue", "boxed", "opening", "alone")
 _LIST_RULES = ("opening", "cue", "alone", "heading", "predicate", "concluded", "boxed")
 
 
@@ -60,24 +52,31 @@ class Evidence:
         self.facts = facts
 
 
-@lru_cache(maxsize=1 << 10)
-def _fit_lead(piece: str, own: bytes) -> int:
+def _fit_lead(low: str, start: int, own: bytes) -> int:
     """A bit for each rule that fits the sentence up to a mention. `own` is a role that the mention's own form adds."""
-    piece, edge = (piece, _START) if len(piece) < BEFORE else (piece[piece.find(" ") + 1 :], _FAR)
-    if (line := piece.rfind("\n", 0, -40)) > 0:
+    piece, edge = low[start - BEFORE if start > BEFORE else 0 : start], _START
+    if start > BEFORE:
+        piece, edge = piece[piece.find(" ") + 1 :], _FAR
+    if start > 40 and (line := piece.rfind("\n", 0, -40)) > 0:
         piece, edge = piece[line:], _FAR
     if ('"' in piece or "'" in piece) and len(parts := _quotations(piece)) > 1:
-        # A quotation that is over counts as one word, whatever it holds.
-        if parts[-2]:
-            piece = " x ".join(parts[::2])
-        else:  # Nothing in one that is still open counts, unless it is a field.
-            piece, own = "", CODE["quoted"] + CODE["colon"] * piece.endswith(": ")
-    if "." in piece and (stop := max(piece.rfind(". ", 0, -6), piece.rfind(".\n", 0, -6))) > 0:
-        piece, edge = piece[stop + 1 :], _STOP
+        if not parts[-2]:  # Nothing in a quotation that is still open counts, unless it is a field.
+            return _fit_sentence(edge, "", CODE["quoted"] + CODE["colon"] * piece.endswith(": "))
+        piece = " x ".join(parts[::2])  # One that is over counts as one word, whatever it holds.
+    if "." in piece:
+        if (stop := piece.rfind(". ", 0, -6)) > 0:
+            piece, edge = piece[stop + 1 :], _STOP
+        if (stop := piece.rfind(".\n", 0, -6)) > 0:
+            piece, edge = piece[stop + 1 :], _STOP
+    return _fit_sentence(edge, piece, own)
+
+
+@lru_cache(maxsize=1 << 12)
+def _fit_sentence(edge: bytes, piece: str, own: bytes) -> int:
     if "$" in piece:
         piece = _formula.sub("x", piece)
     if ")" in piece:
-        piece = _aside.sub(lambda aside: "x" * piece.startswith("\n", aside.end()), piece)
+        piece = _aside.sub(lambda aside: "x" * aside.string.startswith("\n", aside.end()), piece)
     if len(piece) > SENTENCE:
         piece, edge = piece[piece.find(" ", -SENTENCE) + 1 :][-SENTENCE:], _FAR
     return _leads((edge + roles(piece).replace(*_IN_CONCLUSION) + own)[::-1])
@@ -97,9 +96,7 @@ def fit_after(low: str, end: int, own: str = "") -> int:
 
 def is_everyday(text: str, low: str, start: int, end: int) -> bool:
     """Whether the next word shows a mention to be an everyday word: "no doubt", "A cat"."""
-    if low[start:end] not in _EVERYDAY or not _word_next(low, end):
-        return False
-    if _stressed(text, start):
+    if low[start:end] not in _EVERYDAY or not _word_next(low, end) or _stressed(text, start):
         return False
     fits = fit_after(low, end)
     return not (fits & AS_LABEL or (fits & BEFORE_CLAUSE and not low[:start].strip()))  # "No it is not"
@@ -128,13 +125,13 @@ def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
         own, fits = _MARKED, fit_after(low, end, "" if label < 0 or text[start + 1].isalnum() else ") ")
     else:
         fits = fit_after(low, end)
-    fits &= _fit_lead(low[start - BEFORE : start] if start > BEFORE else low[:start], own)
+    fits &= _fit_lead(low, start, own)
     rule, strength, _, _, _ = RULES[(fits & -fits).bit_length() - 1]
     if label >= 0 and rule != "partial":
         return Evidence(start, end, label, strength, rule, fits)
     found = Evidence(start, end, OUTSIDE, strength, rule, fits)
     if label not in (SHARED, EVERY):
-        if label == OUTSIDE and labels.shared.keys and rule not in CUES:
+        if label == OUTSIDE and labels.shared.keys and rule not in _CUES:
             found.strength = NOTHING
         return found
     if label == EVERY and found.strength:

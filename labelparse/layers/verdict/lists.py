@@ -92,7 +92,9 @@ def with_lists(low: str, weighed: list[Evidence]) -> list[Evidence]:
     """The evidence, with each item of a list made SHARED, unless its own line approves it."""
     if weighed and weighed[-1].facts & SCORED:
         weighed = _by_score(low, weighed)
-    items = [evidence for evidence in weighed if evidence.facts & (ITEM | BEFORE_VERB) == ITEM]
+    items = [
+        evidence for evidence in weighed if evidence.facts & (ITEM | BEFORE_VERB) == ITEM and evidence.rule != "boxed"
+    ]
     if len(items) < 2:
         return weighed
     listed = {item for pair in pairwise(items) if _in_one_list(low, *pair, weighed) for item in pair}

@@ -132,7 +132,8 @@ def of_texts(text: str, low: str, labels: LabelSet, keys: list[Evidence]) -> lis
     near = low if len(low) < 1000 else low[:250].ljust(len(low) - 350, "x") + low[-350:]
     near = near if finished(low) else low[:250]
     found = labels.text_index.mentions(near) if labels.shared.aliases or _may_occur(labels.texts or (), near) else []
-    taken = found and [(key.start, gap.end() + (gap.end() > key.end)) for key in keys if (gap := _gap(low, key.end))]
+    keys = keys if found else []
+    taken = [(key.start, gap.end() + (gap.end() > key.end)) for key in keys if (gap := _gap(low, key.end))]
     mentions = []
     for start, end, index in found:
         after_key = any(place[0] < start < place[1] for place in taken)
@@ -143,7 +144,7 @@ def of_texts(text: str, low: str, labels: LabelSet, keys: list[Evidence]) -> lis
     for key in _recased(text) if len(text) < 400 else ():
         if (own := labels.shared.lowered.get(key[1].lower())) is not None and key[1] not in labels.names:
             end = _text_end(low, key.end(2), labels.texts[own]) if labels.texts else 0
-            if end or text[key.start() - 1] == "(":
+            if end or (text[key.start() - 1] == "(" and key[1] != "i"):
                 mentions.append((key.start(), end or key.end(), own))
     return longest(mentions)
 

@@ -15,7 +15,7 @@ from labelparse.layers.verdict.unnamed import reopened, weigh_unnamed
 by_place = attrgetter("start")
 _compound_goes_on = re.compile(r"(?:/| & )\w").match
 _Choice = tuple[Evidence | None, list[Evidence]]
-"""What decides, and all that was weighed."""
+"""What decides, and all that was weighed, or nothing if the reading is settled."""
 
 
 def _among(text: str, low: str, labels: LabelSet, found: list[Mention], since: int) -> _Choice:
@@ -38,7 +38,7 @@ def _among(text: str, low: str, labels: LabelSet, found: list[Mention], since: i
         weighed = [weigh(text, low, labels, each) for each in (found[0], *rivals)]
         best = choose(text, low, labels, weighed)
         if best and best.strength >= LEADING and best.start <= found[0][0] and not reopened(low, best.end):
-            return best, weighed
+            return best, []
     weighed = [weigh(text, low, labels, each) for each in found]
     return choose(text, low, labels, weighed), weighed
 
@@ -58,7 +58,7 @@ def read_prose(text: str, low: str, labels: LabelSet) -> Evidence | None:
         weighed += [weigh(text, low, labels, mention) for mention in joined(low, texts, labels)]
         best = choose(text, low, labels, sorted(weighed, key=by_place))
     # Answers that name no label.
-    if not best or best.strength < LEADING or reopened(low, best.end):
+    if not best or best.strength < LEADING or (weighed and reopened(low, best.end)):
         named = [each for each in weighed if each.rule != "everyday" and not _compound_goes_on(low, each.end)]
         if unnamed := weigh_unnamed(low, labels, named, best):
             if any(each.strength for each in unnamed):

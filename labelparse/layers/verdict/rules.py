@@ -91,6 +91,7 @@ supposed.might     NOTHING   may|would show plain|be|pick|as{0,9} @
 weighed            DESCRIBED may hedge|aside* be? pick|show? it? as|prep? soft* @
                              word would be pick as|prep? soft* @
 concluded.which    CONCLUDED comma that be|pick prep? the? option wrap* @ KIND
+                             out !edge* comma that pick soft* @
 aside.which        DESCRIBED !edge that shall|hedge|be* PICKS @ KIND
 picked             STATED    me|subject|so|answer !edge* PICKS @ KIND
                              start|line wrap|hedge|best* PICKS @
@@ -203,7 +204,7 @@ as-label           NOTHING   @ be|because|or|and|as|but|isnt|edge|filler
 before-noun        NOTHING   @ mark? noun
 before-clause      NOTHING   @ it|me|the|not
 plain-cue          NOTHING   answer wrap|shall* link wrap|line|soft* @
-                             topic|option wrap* colon wrap|line* @
+                             topic|option wrap* colon wrap|line|hedge* @
 last-word          NOTHING   so|redo|but !edge* @
                              final answer|topic link|wrap|line* @
 by-answer          NOTHING   answer !finish{0,7} @

@@ -1,6 +1,7 @@
 """Steps 2 and 3 for answers that name no label: whatever stands after a cue, or alone at the start or the end."""
 
 import re
+from collections.abc import Iterator
 from itertools import filterfalse
 
 from labelparse.index import OUTSIDE
@@ -37,14 +38,16 @@ def _any(*names: str) -> str:
 _OUTSIDERS = LISTS["outsiders"]
 _DIRECT = ["\\boxed", "[[", "option", *with_role("pick")]
 """Cues that need no link such as "is" before the answer."""
-_cues = finder([*_OUTSIDERS, *_DIRECT, *with_role("answer", "topic", "option", "right", "final")])
-_link = re.compile(rf"(?:[^.!?。\n,]{{0,70}}?(?:[:|]|[-=]>|(?<![a-z])(?:{_any('be', 'as')})))").match
+_cues = finder(["\n", *_OUTSIDERS, *_DIRECT, *with_role("answer", "topic", "option", "right", "final")])
+_EDGES = ".!?。\n,"
+_LINKS = [word if has_unspaced(word) else f" {word}{gap}" for word in with_role("be", "as") for gap in " \n"]
+_links = finder(dict.fromkeys([*_EDGES, ":", "|", "->", "=>", *_LINKS]))
 _SKIPPED = rf"(?:{_any('adverb', 'option', 'as', 'be')}|[a-z]+ly )(?= ?[^\s.])"
 _BEFORE_VALUE = rf"""[\s:=*_`"'$(\[{{#|]|-?>|(?<=:)-|\\[a-z]+(?={{)|{_SKIPPED}"""
 _WORD = rf"(?!{_any('because', 'as')})(?:[^ .!?。\n,;:|]|[.,](?=\d))++ *+"
 _value = re.compile(rf"(?:{_BEFORE_VALUE})*+((?:{_WORD}){{1,16}}+)(?![:\w])").match
 _preposition = re.compile(rf" (?:{_any('prep')})").match
-_short_lines = re.compile(r"\n(?=[*_#\"'`( ]*+[\w/-]++(?: [\w/-]++){0,3}+[*_\"'`.) ]*+(?:\n|\Z))").finditer
+_is_short_line = re.compile(r"[*_#\"'`( ]*+[\w/-]++(?: [\w/&-]++){0,9}+[*_\"'`.) ]*+(?:\n|\Z)").match
 _is_answer = whole("a? word|number|thing|isnt|partly|topic plain|dash|be|think|and{0,4}")
 _is_name = whole("word|number word|and|slash|mark|number{0,4}")
 _in_word = re.compile(r"(?<=[a-z])[a-z]").match
@@ -61,38 +64,39 @@ def reopened(low: str, end: int) -> bool:
     return len(low) - end > 4 and bool(_reopeners(low[end:] if len(low) - end < 100 else low[-100:]))
 
 
-def _places(low: str, after: int) -> list[int]:
-    """Where an answer may start: after a cue, and unless one was given already, at the start or on a short line."""
+def _places(low: str, after: int) -> Iterator[int]:
+    """Where an answer may start, last first: after a cue, and unless one was given already, on a line of its own."""
     size = len(low)
     pieces = [(after, size if size <= 2 * _REACH else _REACH)]
     if size > 2 * _REACH and (finished(low) or "\n" in low[-40:] or reopened(low, 0)):
-        pieces.append((max(size - _REACH, after), size))
-    places = [0] if not after and (size < 200 or "\n" in low[:60] or "." in low[:60]) else []
+        pieces.insert(0, (max(size - _REACH, after), size))
     for since, until in pieces:
-        if not after:
-            places += [line.end() for line in _short_lines(low, since, until)]
-        for cue, start, end in _cues(low[since:until]):
+        for cue, start, end in reversed(_cues(low[since:until])):
             start, end = since + start, since + end
-            if _in_word(low, start) or _in_word(low, end):
-                continue
-            if cue < len(_OUTSIDERS):
-                places.append(start)
-            elif link := _link(low, end, until):
-                places.append(link.end())
-            if len(_OUTSIDERS) <= cue < len(_OUTSIDERS) + len(_DIRECT):
-                places.append(word.end() if (word := _preposition(low, end)) else end)
-    return places
+            if not cue:
+                if not after and _is_short_line(low, end):
+                    yield end
+            elif _in_word(low, start) or _in_word(low, end):
+                pass
+            elif cue <= len(_OUTSIDERS):
+                yield start
+            else:
+                if (links := _links(low[end : end + 80])) and links[0][0] >= len(_EDGES):
+                    yield end + links[0][2]
+                if cue <= len(_OUTSIDERS) + len(_DIRECT):
+                    yield word.end() if (word := _preposition(low, end)) else end
+    if not after and (size < 200 or "\n" in low[:60] or "." in low[:60]):
+        yield 0
 
 
-def standing(low: str, after: int = 0) -> list[Span]:
+def standing(low: str, after: int = 0) -> Iterator[Span]:
     """The spans that stand where an answer would, last first."""
-    spans = set()
+    last = None
     for place in _places(low, after):
-        value = _value(low, place, place + 200)
-        said = value[1].rstrip(" \t\r*_`\"'$)]}") if value else ""
-        if value and said and (said.count(" ") < 5 or low[place - 1 : place] in ":"):
-            spans.add((value.start(1), value.start(1) + len(said)))
-    return sorted(spans, reverse=True)
+        if (value := _value(low, place, place + 200)) and value.start(1) != last:
+            said = value[1].rstrip(" \t\r*_`\"'$)]}")
+            if said and (said.count(" ") < 5 or low[place - 1 : place] in ":\n"):
+                yield (last := value.start(1)), last + len(said)
 
 
 def _no_option(low: str, labels: LabelSet, after: int) -> list[Evidence]:
