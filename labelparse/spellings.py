@@ -61,7 +61,7 @@ def derived(name: str) -> list[str]:
     if rest and head in _NUMBERS:
         forms.add(f"{_NUMBERS[head]} {rest}")
     if rest and head in ("not", "non"):
-        forms.update(negation + rest for negation in ("not ", "non ", "non", "not a ", "not an "))
+        forms.update(negation + rest for negation in ("not ", "non ", "non", "no ", "not a ", "not an "))
     found = [*forms, *(other for form in forms for other in _inflected(form))]
     # "approved", but not "corrected"
     return (

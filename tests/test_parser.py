@@ -152,3 +152,13 @@ def test_any_text_is_read_alike_by_every_call(labels, reply):
         assert parser(reply) == parser.parse_many([reply])[0] == reading.label
         assert reading.label in labels if reading.reason is None else reading.label is None
         assert reading.span is None or 0 <= reading.span[0] <= reading.span[1] <= len(reply)
+
+
+def test_a_response_whose_choices_are_no_list_is_named():
+    with pytest.raises(TypeError, match="choices must be a list, not dict"):
+        parse({"choices": {"a": 1}}, NEWS)
+
+
+def test_a_parser_that_has_read_can_still_be_pickled():
+    parser = Parser({"A": "copper", "B": "pine"})
+    assert parser("It must be pine.") == pickle.loads(pickle.dumps(parser))("It must be pine.") == "B"

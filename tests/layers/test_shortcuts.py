@@ -1,4 +1,4 @@
-"""The steps that save time change no reading."""
+"""The early stops, windows and limits that save time hide no answer."""
 
 import pytest
 

@@ -13,8 +13,8 @@ from labelparse.lexicon import LISTS, with_role
 
 BEFORE, SENTENCE, AFTER = 300, 150, 40
 """How many characters are looked at before a mention, how many of those word by word, and how many after it."""
-EVERY, UNNAMED, RUN_ON = -3, -4, -5
-"""In place of a label's index: all the labels, joined; words that name none; and what a model ran on with."""
+EVERY, UNNAMED = -3, -4
+"""In place of a label's index: all the labels, joined; and words that name none."""
 
 _leads = lru_cache(maxsize=1 << 12)(Automaton([rule.before for rule in RULES], backwards=True).fits)
 _sequels = Automaton([rule.after for rule in RULES]).fits
@@ -99,16 +99,15 @@ def is_everyday(text: str, low: str, start: int, end: int) -> bool:
     if low[start:end] not in _EVERYDAY or not _word_next(low, end) or _stressed(text, start):
         return False
     fits = fit_after(low, end)
-    return not (fits & AS_LABEL or (fits & BEFORE_CLAUSE and not low[:start].strip()))  # "No it is not"
+    opens = fits & BEFORE_CLAUSE and low[start:end] == "no" and not low[:start].strip()  # "No it is not"
+    return not (opens or fits & AS_LABEL)
 
 
 def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
     """The evidence for a mention, or for several that are joined."""
     start, end, label = mention
     own = b""
-    if label < EVERY:
-        if label == RUN_ON:
-            return Evidence(start, end, OUTSIDE, NOTHING, "run-on")
+    if label == UNNAMED:
         fits = fit_after(low, end)
     elif not labels.shared.keys:
         said, fits = text[start:end], fit_after(low, end)
@@ -121,8 +120,8 @@ def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
             own = _MARKED  # a capital or several words set a label off
             end += "(" in said and text[end : end + 1] == ")"  # "Output (a)"
     elif end - start > 2:
-        # An option's text ends its mention as a bracket would.
-        own, fits = _MARKED, fit_after(low, end, "" if label < 0 or text[start + 1].isalnum() else ") ")
+        # An option's text ends its mention as a sign would, and after its key as a bracket.
+        own, fits = _MARKED, fit_after(low, end, "" if label < 0 else "~ " if text[start + 1].isalnum() else ")~ ")
     else:
         fits = fit_after(low, end)
     fits &= _fit_lead(low, start, own)

@@ -7,13 +7,12 @@ from itertools import pairwise
 from labelparse.index import OUTSIDE, SHARED, Mention
 from labelparse.labels import LabelSet
 from labelparse.layers.verdict.automaton import whole
-from labelparse.layers.verdict.evidence import EVERY, RUN_ON, Evidence
+from labelparse.layers.verdict.evidence import EVERY, Evidence
 from labelparse.layers.verdict.roles import CODE, roles
 from labelparse.layers.verdict.rules import BEFORE_VERB, HINTED, ITEM, NOTHING, SCORED, STRESSED
 from labelparse.lexicon import with_role
 
 _joins = whole("wrap|noun* comma? and|slash|comma|prep|bar soft{0,6}", "wrap|noun|stop* comma? or soft|may|be|it{0,6}")
-_is_field = whole("line+ answer|topic colon")
 _only_comma = whole("wrap|stop* comma soft*")
 _AND_OR = "|".join(with_role("or", "and"))
 _run_goes_on = re.compile(rf"\W{{0,8}}(?:\n|$)|\W{{0,3}}(?:,|{_AND_OR})").match
@@ -26,7 +25,7 @@ _score = re.compile(r"\W{1,6}?([01]\.\d++|\d++(?:\.\d++)?(?= ?%|/10))").match
 @lru_cache(maxsize=1 << 12)
 def _joint(gap: str) -> str:
     """How the words between two mentions join them, if they do: as "or" does, or by a bare "comma"."""
-    between = roles(gap) or CODE["slash"]
+    between = CODE["slash"] if gap in (" ", "-") else roles(gap)  # "medium-high"
     # Of the prepositions, only the one in "neutral to negative".
     if not _joins(between) or (CODE["prep"] in between and "to" not in re.split("[ -]", gap)):
         return ""
@@ -44,8 +43,6 @@ def joined(low: str, mentions: list[Mention], labels: LabelSet) -> list[Mention]
             if left[2] == right[2]:
                 joins = gap == " "  # "no no no"
             elif "\n" in gap:
-                if left[0] < 9 and not low[: left[0]].strip() and _is_field(roles(gap)):
-                    return [left, (right[0], len(low), RUN_ON)]  # a bare label, and at once another example's field
                 # A heading that is given again at once offers both.
                 joins = gap[0] == "\n" and ":" in gap and low.endswith(gap.lstrip(), 0, left[0])
             elif gap == "), " and "(" not in low[left[0] : left[1]]:

@@ -6,7 +6,7 @@ from itertools import islice
 from labelparse.labels import LabelSet
 from labelparse.layers.verdict.automaton import whole
 from labelparse.layers.verdict.roles import roles
-from labelparse.lexicon import LISTS
+from labelparse.lexicon import LISTS, with_role
 from labelparse.reading import Span
 from labelparse.text import finder
 
@@ -25,11 +25,16 @@ _ends_turn = re.compile(r"eo[st]|im_end|end_?of_?t|end▁|\|end\||</s>|user|huma
 _HEADS = "|".join(LISTS["headers"])
 # A line that heads a new example; any other heading that has a field on the next line; or a question on its own line.
 _HEADER = re.compile(
-    r"\n(?=[^\n:]{1,24}+:|[#*]|\n[^\n]++(?:(?<=\?)|\n\(?a[.)] ))"
+    r"\n(?=[^\n:]{1,24}+:|[#*]|\n?+[^\n]++(?:(?<=\?)|\n\(?a[.)] ))"
     rf"(?:[ #*]{{0,6}}+(?:next |new |another )?(?:{_HEADS}) ?\d{{0,3}}\**(?::|\r?\n| \()"
     r"|(?=([^\W\d][\w ]{1,20}+:)([^\n]++)\n++([^\W\d][\w ]{0,20}+:))"
-    r"|(?=\n([^\n]{9,400}+)(?:(?<=\?)\n|(?<![.:*])\n\(?a[.)] )))"
+    r"|(?=(?:\n|(?=[^\n]++(?<=\?)\n\(?a[.)] ))([^\n]{9,400}+)(?:(?<=\?)\n|(?<![.:*])\n\(?a[.)] )))"
 )
+# A short first line, perhaps a line of new input, and a field for its answer.
+_second_example = re.compile(
+    rf"\s*+([^\n:]{{1,60}}+)\n++([^\n:]*+\n++)??(?:{'|'.join(with_role('answer', 'topic'))}): "
+).match
+_reconsiders = whole("so|but|me !finish*", "!finish* redo !finish*")
 _INLINE_HEADER = re.compile(rf" (?:{'|'.join(head.capitalize() for head in LISTS['headers'])}): ")
 _is_example = whole("word|thing|source+ colon answer|topic|word|a colon")
 _is_question = whole("!redo|but|so|me|it|filler+")
@@ -50,7 +55,9 @@ def has_parts(low: str) -> bool:
         return True
     if "[/" in low or "[think" in low:
         return True
-    return (":" in low or "?" in low) and (_HEADER.search(low) is not None if "\n" in low else low.count(": ") > 1)
+    if "\n" not in low:
+        return low.count(": ") > 1
+    return (":" in low or "?" in low) and bool(_HEADER.search(low) or _second_example(low))
 
 
 def without_reasoning(low: str) -> tuple[list[Span], Span | None, bool]:
@@ -86,6 +93,9 @@ def turns(text: str, low: str, start: int, end: int, labels: LabelSet) -> list[S
     if "\n" in low:
         headers = islice(_HEADER.finditer(low, start, end), 10 * _MOST_PARTS)
         cuts = [(header.start(), header.start(), header[0]) for header in headers if _opens_example(header, labels)]
+        second = _second_example(low, start, end)
+        if second and labels.spelled(second[1]) is not None and not _reconsiders(roles((second[2] or "")[:200])):
+            cuts.append((second.end(1), second.end(1), ""))
     elif low.count(": ") > 1:
         headers = islice(_INLINE_HEADER.finditer(text, start, end), _MOST_PARTS)
         cuts = [(header.start(), header.start(), "") for header in headers]

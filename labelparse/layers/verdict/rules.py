@@ -42,7 +42,8 @@ supposed.after-if  NOTHING   if|whether !clause* @
                              line bullet* if !edge|me|comma* colon wrap* @
 supposed.before-if NOTHING   @ shut* doubt? if
                              @ IS soft|best|answer+ doubt? if
-cue.of-menu        STATED    best menu link THEN @ wrap* break
+cue.best-of        STATED    best menu link THEN @ wrap* break
+                             though the best answer link THEN @
 offered            NOTHING   menu !clause|be|pick{0,4} @
                              menu be|colon+ soft|line|dash* @
 partial            SAID      partly dash|wrap* @
@@ -66,11 +67,13 @@ rejected.after     NOTHING   @ IS soft* wrong|out
 dropped            HINTED    though !clause* @
                              past !edge|but|so|redo|colon* @
                              aside dash? noun link soft* @
+                             aside colon soft* @
                              if !edge|me|colon|but|and* be|pick soft|as* @
+dropped.amended    HINTED    @ wrap* comma but it will be
 dropped.reported   HINTED    says !clause|and|me|because|as* be soft* @
 predicate.so-that  SAID      so comma? it be hedge* @ that
 everyday.to-say    NOTHING   it be hedge* @ prep pick|think
-everyday.that      NOTHING   be hedge* marked? @ close? that
+everyday.that      NOTHING   be hedge* marked? @ shut* that
 everyday.step      NOTHING   filler @ colon
 
 # It is given as the answer.
@@ -87,7 +90,8 @@ cue.field          STATED    edge|bar wrap|so|word|me|the|best{0,4} field wrap* 
 cue.heading        STATED    line wrap* topic wrap* line+ wrap* @ wrap* break
                              paren answer|topic close colon|wrap* @
                              me topic|option|pick link THEN @
-supposed.might     NOTHING   may|would show plain|be|pick|as{0,9} @
+supposed.might     NOTHING   may|would show wrap* @
+                             may|would show !prep|edge plain|be|pick|as{0,8} @
 weighed            DESCRIBED may hedge|aside* be? pick|show? it? as|prep? soft* @
                              word would be pick as|prep? soft* @
 concluded.which    CONCLUDED comma that be|pick prep? the? option wrap* @ KIND
@@ -99,6 +103,7 @@ picked             STATED    me|subject|so|answer !edge* PICKS @ KIND
                              answer plain* as soft* @
 affirmed           STATED    @ IS soft|so|me|prep|be* best|word? answer
                              @ wrap* as me|the best? answer
+                             @ IS me best? option|pick
                              @ IS soft|so|prep|be|doubt* best|likely+ noun|pick
 affirmed.made      STATED    be|pick soft* @ wrap* the hedge* best|likely noun|pick
 corrected          STATED    redo comma !edge* link soft|it* @ KIND
@@ -122,13 +127,13 @@ aside.reason       DESCRIBED because !clause|it|topic|thing* be soft* @ KIND
 # It opens the reply, or closes it.
 opening            OPENING   start line|bullet|colon|hedge|likely|stop|option|best* @ wrap* break|as|me|it|but|there|the
                              @ wrap* hedge not
-opening.greeted    OPENING   start wrap* filler|hedge comma|stop|colon+ line|wrap|hedge* @ wrap* break
+opening.greeted    OPENING   start wrap* filler|hedge|right|not comma|stop|colon+ line|wrap|hedge* @ wrap* break
                              start wrap* word{1,2} wrap* colon wrap* @
 opening.kind       OPENING   start line|wrap|hedge|a* @ wrap* noun word? wrap* edge|comma|dash|paren
 alone              STATED    line|stop|ask wrap|hedge|likely* @ wrap|stop|line* finish
 concluded          CONCLUDED so comma|colon|soft* @ KIND
                              so !edge* subject !edge|because* SAYS @
-concluded.stressed CONCLUDED so comma? bold+ marked? @ bold
+concluded.stressed CONCLUDED so comma? bold+ marked? @ mark? bold
                              so comma? it be a hedge* marked? @ word edge
 
 # Something is said to be it.
@@ -139,7 +144,8 @@ affirmed.best      STRESSED  @ IS soft|so* best|likely
                              @ shut|noun* wins
                              @ wrap|stop* break wrap* it|that thing|option? be? the? best+ answer|pick? wrap* break
                              @ wrap|stop* break wrap* it|that thing|option? pick wrap* break
-affirmed.only      STRESSED  doubt option wrap* @ wrap* show|pick|be|word
+affirmed.only      STRESSED  doubt option wrap* @
+                             edge doubt wrap* @ wrap* show|pick|be
 picked.loosely     STRESSED  PICKS @ KIND
 leaning            SAID      edge hedge|likely+ wrap* @ wrap* comma|stop|because|colon
                              ask wrap* @
@@ -154,7 +160,7 @@ predicate          STRESSED  subject !edge|because|that* SAYS @ KIND
                              colon line+ wrap|option* @
                              not|isnt !edge{1,9} but soft* @
 predicate.copula   STRESSED  @ shut|noun* copula
-predicate.verb     STRESSED  subject|think|source hedge|so* marked? @ the subject|source
+predicate.verb     STRESSED  subject|think|source hedge|so* marked? @ mark? the subject|source
                              @ prep the subject
 owned              STRESSED  me !clause|though|because{0,8} @ wrap* break
 owned.awarded      STRESSED  me shall? pick !clause|though|because{0,5} prep marked @ prep|the
@@ -179,12 +185,12 @@ heading            SAID      edge bullet|option|bar|hedge|likely* @ wrap* edge|c
 described          DESCRIBED show|be|but wrap|hedge|likely|a|prep|so|word|topic|thing{0,4} @ wrap* dash? noun
 implied            DESCRIBED show|be|but wrap|hedge|likely|a|prep|so|word|topic|thing|it{0,3} !word|the @ ENDS
                              show|but @
-implied.verb       DESCRIBED subject|word be hedge+ @ the
-                             subject be? @
+implied.verb       DESCRIBED subject|word be hedge+ @ the|it
+                             subject be? hedge? @
 conveyed           DESCRIBED subject !edge|because|that{0,6} express hedge|a{0,3} @ word|about
 described.topic    DESCRIBED !the @ wrap* answer|topic
 named.first        HINTED    start marked @ word stop
-                             @ be a
+                             @ mark word|show|pick|be
 named              HINTED    option wrap* @
                              !edge|bullet marked @
 named.set-off      HINTED    quote|open|bold|paren marked? @ wrap|pause
@@ -193,9 +199,11 @@ everyday           NOTHING   @
 # Facts about a mention's place, which the other steps ask for. Since the last rule fits anything, none decides.
 item               NOTHING   start|line bullet|stop|bar|option|right|wrong{0,6} @
 scored             NOTHING   @ shut* colon|dash|equals|paren shut* number
-before-verb        NOTHING   @ wrap* be|isnt|will
+before-verb        NOTHING   @ quote|bold|close* be|shall|may
+                             @ wrap* shall|be not
+                             @ wrap* isnt
 of-subject         NOTHING   subject !edge* @
-would-be           NOTHING   edge prep|not|if|aside !edge* would hedge* be soft* @
+would-be           NOTHING   edge hedge? prep|not|if|aside !edge* would hedge* be soft* @
 turned             NOTHING   but|so|redo !edge* @
 as-label           NOTHING   @ be|because|or|and|as|but|isnt|edge|filler
                              @ hedge not
