@@ -121,7 +121,7 @@ def weigh(text: str, low: str, labels: LabelSet, mention: Mention) -> Evidence:
             end += "(" in said and text[end : end + 1] == ")"  # "Output (a)"
     elif end - start > 2:
         # An option's text ends its mention as a sign would, and after its key as a bracket.
-        own, fits = _MARKED, fit_after(low, end, "" if label < 0 else "~ " if text[start + 1].isalnum() else ")~ ")
+        own, fits = _MARKED, fit_after(low, end, "" if label < 0 else "~ " if text[start + 1].isalnum() else ") ")
     else:
         fits = fit_after(low, end)
     fits &= _fit_lead(low, start, own)

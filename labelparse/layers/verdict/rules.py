@@ -199,9 +199,7 @@ everyday           NOTHING   @
 # Facts about a mention's place, which the other steps ask for. Since the last rule fits anything, none decides.
 item               NOTHING   start|line bullet|stop|bar|option|right|wrong{0,6} @
 scored             NOTHING   @ shut* colon|dash|equals|paren shut* number
-before-verb        NOTHING   @ quote|bold|close* be|shall|may
-                             @ wrap* shall|be not
-                             @ wrap* isnt
+before-verb        NOTHING   @ wrap* be|isnt|shall|may
 of-subject         NOTHING   subject !edge* @
 would-be           NOTHING   edge hedge? prep|not|if|aside !edge* would hedge* be soft* @
 turned             NOTHING   but|so|redo !edge* @
