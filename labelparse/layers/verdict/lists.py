@@ -9,7 +9,7 @@ from labelparse.labels import LabelSet
 from labelparse.layers.verdict.automaton import whole
 from labelparse.layers.verdict.evidence import EVERY, Evidence
 from labelparse.layers.verdict.roles import CODE, roles
-from labelparse.layers.verdict.rules import BEFORE_VERB, HINTED, ITEM, NOTHING, SCORED, STRESSED
+from labelparse.layers.verdict.rules import BEFORE_VERB, FILLED_IN, HINTED, ITEM, NOTHING, SCORED, STRESSED
 from labelparse.lexicon import with_role
 
 _joins = whole("wrap|noun* comma? and|slash|comma|prep|bar soft{0,6}", "wrap|noun|stop* comma? or soft|may|be|it{0,6}")
@@ -96,11 +96,16 @@ def with_lists(low: str, weighed: list[Evidence]) -> list[Evidence]:
         return weighed
     listed = {item for pair in pairwise(items) if _in_one_list(low, *pair, weighed) for item in pair}
     # What is filled in after a label, as in a form, belongs to that label's line.
-    filled = {item.end + 2 for item in listed if low.startswith(": ", item.end)}
+    lines = [
+        range(item.end, low.find("\n", item.end) % (len(low) + 1))
+        for item in listed
+        if low[item.end : item.end + 1] == ":"
+    ]
+    listed |= {each for each in weighed if each.facts & FILLED_IN and any(each.start in line for line in lines)}
     found = []
     for evidence in weighed:
         start, end = evidence.start, evidence.end
-        if not evidence.strength or evidence.rule == "affirmed" or not (evidence in listed or start in filled):
+        if not evidence.strength or evidence.rule == "affirmed" or evidence not in listed:
             found.append(evidence)
         elif _approves(roles(low[end : end + 300].partition("\n")[0][-60:])):
             found.append(Evidence(start, end, evidence.label, STRESSED, "affirmed"))

@@ -9,7 +9,7 @@ from labelparse.layers.verdict.choice import choose, is_conditional
 from labelparse.layers.verdict.evidence import Evidence, weigh
 from labelparse.layers.verdict.lists import joined
 from labelparse.layers.verdict.mentions import against_text, of_names, of_texts
-from labelparse.layers.verdict.rules import CONCLUDED, LEADING, SAID, STATED
+from labelparse.layers.verdict.rules import CONCLUDED, FILLED_IN, LEADING, SAID, STATED
 from labelparse.layers.verdict.unnamed import reopened, weigh_unnamed
 
 by_place = attrgetter("start")
@@ -27,7 +27,8 @@ def _among(text: str, low: str, labels: LabelSet, found: list[Mention], since: i
     # An answer that is stated last outranks all that comes before it.
     if found and (found[-1][0] > since + 40 if since else rivals):
         last = weigh(text, low, labels, found[-1])
-        if last.strength >= CONCLUDED and last.label >= 0 and last.rule != "alone" and not is_conditional(last):
+        is_final = last.rule != "alone" and not last.facts & FILLED_IN and not is_conditional(last)
+        if is_final and last.strength >= CONCLUDED and last.label >= 0:
             best = choose(text, low, labels, [last])
             if best and best.strength == STATED:
                 return best, [last]

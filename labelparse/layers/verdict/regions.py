@@ -32,7 +32,7 @@ _HEADER = re.compile(
 )
 # A short first line, perhaps a line of new input, and a field for its answer.
 _second_example = re.compile(
-    rf"\s*+([^\n:]{{1,60}}+)\n++([^\n:]*+\n++)??(?:{'|'.join(with_role('answer', 'topic'))}): "
+    rf"\s*+([^\n:]{{1,60}}+)\n++([^\n:]*+\n++)??(?:{'|'.join(with_role('answer', 'topic'))}):"
 ).match
 _reconsiders = whole("so|but|me !finish*", "!finish* redo !finish*")
 _INLINE_HEADER = re.compile(rf" (?:{'|'.join(head.capitalize() for head in LISTS['headers'])}): ")

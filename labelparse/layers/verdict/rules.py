@@ -198,6 +198,7 @@ everyday           NOTHING   @
 
 # Facts about a mention's place, which the other steps ask for. Since the last rule fits anything, none decides.
 item               NOTHING   start|line bullet|stop|bar|option|right|wrong{0,6} @
+filled-in          NOTHING   start|line word+ colon !edge|so|but* @
 scored             NOTHING   @ shut* colon|dash|equals|paren shut* number
 before-verb        NOTHING   @ wrap* be|isnt|shall|may
 of-subject         NOTHING   subject !edge* @
@@ -245,4 +246,4 @@ _BIT = {rule.full_name: 1 << number for number, rule in enumerate(RULES)}
 ITEM, SCORED, BEFORE_VERB, OF_SUBJECT = _BIT["item"], _BIT["scored"], _BIT["before-verb"], _BIT["of-subject"]
 WOULD_BE, TURNED, AS_LABEL, BEFORE_NOUN = _BIT["would-be"], _BIT["turned"], _BIT["as-label"], _BIT["before-noun"]
 BEFORE_CLAUSE, PLAIN_CUE = _BIT["before-clause"], _BIT["plain-cue"]
-LAST_WORD, BY_ANSWER = _BIT["last-word"], _BIT["by-answer"]
+LAST_WORD, BY_ANSWER, FILLED_IN = _BIT["last-word"], _BIT["by-answer"], _BIT["filled-in"]
