@@ -162,3 +162,7 @@ def test_a_response_whose_choices_are_no_list_is_named():
 def test_a_parser_that_has_read_can_still_be_pickled():
     parser = Parser({"A": "copper", "B": "pine"})
     assert parser("It must be pine.") == pickle.loads(pickle.dumps(parser))("It must be pine.") == "B"
+
+
+def test_half_a_surrogate_pair_in_a_label_is_ignored():
+    assert parse("None of the options fits.", {"A": "oak", "B": "None of\ud800 the above"}) == "B"

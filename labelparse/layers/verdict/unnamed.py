@@ -23,7 +23,7 @@ from labelparse.layers.verdict.rules import (
 )
 from labelparse.lexicon import LISTS, ROLES, with_role
 from labelparse.reading import Span
-from labelparse.text import finder, has_unspaced
+from labelparse.text import finder, fold, has_unspaced
 
 _REACH = 160
 """Answers that name no label are looked for within this many characters of a reply's start and end."""
@@ -107,7 +107,7 @@ def _no_option(low: str, labels: LabelSet, after: int) -> list[Evidence]:
     start, end = since + hits[0][1], since + hits[0][2]
     if weigh(low, low, labels, (start, end, UNNAMED)).rule in ("quoted", "supposed", "asked", "offered", "dropped"):
         return []
-    texts = [text.lower() for text in labels.texts or labels.names]
+    texts = [fold(text).lower() for text in labels.texts or labels.names]
     owners = [index for index, text in enumerate(texts) if text == "none" or _no_options(text)]
     return [Evidence(start, end, owners[0] if len(owners) == 1 else OUTSIDE, CONCLUDED, "no-option")]
 
