@@ -1,7 +1,7 @@
 """The spellings of class names and of options' texts, and where they occur in a reply."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from ahocorasick_rs import AhoCorasick
@@ -20,6 +20,10 @@ Mention = tuple[int, int, int]
 
 MOST = 400
 """Of more occurrences than this, only the first and the last half count. A model that loops repeats itself."""
+
+_PIECE = 10_000
+_Hit = tuple[int, int, int]
+"""A spelling's number, start and end."""
 
 _OUTSIDERS = dict.fromkeys(map(words, LISTS["outsiders"]), OUTSIDE)
 _JOINING = frozenset(with_role("prep", "the"))
@@ -163,15 +167,15 @@ class Classes(Index):
     def mentions(self, low: str, since: int) -> list[Mention]:
         """The mentions in a span of folded, lower-case text, in order. Of two that overlap, the longer is kept."""
         piece, owners = low[since:], self._owners
-        if len(hits := self._find(f" {spaced(piece)} ", True)) > MOST:
-            hits = _outermost(hits)
+        plain = f" {spaced(piece)} "
+        hits = self._find(plain, True) if len(plain) < MOST else _outermost(self._find, plain)
         found = []
         for at, start, end in hits:
             found.append((since + start, since + end - 2, owners[at]))
         if self._numeric or "_" in piece:
             found = [mention for mention in found if _is_whole(low, mention[0], mention[1])]
         if self._find_literal:
-            hits, owners = _outermost(self._find_literal(piece, True)), self._literal_owners
+            hits, owners = _outermost(self._find_literal, piece), self._literal_owners
             found += [
                 (since + a, since + b, owners[at]) for at, a, b in hits if _stands_apart(low, since + a, since + b)
             ]
@@ -180,8 +184,14 @@ class Classes(Index):
         return longest(found if self._punctuated else [each for each in found if not _BREAK(low, each[0], each[1])])
 
 
-def _outermost(hits: list[Mention]) -> list[Mention]:
-    return hits if len(hits) <= MOST else hits[: MOST // 2] + hits[-MOST // 2 :]
+def _outermost(find: Callable[[str, bool], list[_Hit]], text: str) -> list[_Hit]:
+    """The first and the last hits in a text, which is searched in pieces so that few are held at a time."""
+    hits: list[_Hit] = []
+    for since in range(0, len(text), _PIECE):
+        found = find(text[since : since + _PIECE + 1000], True)
+        hits += [(at, since + start, since + end) for at, start, end in found if start < _PIECE]
+        del hits[MOST // 2 : -MOST // 2]
+    return hits
 
 
 class Texts(Index):

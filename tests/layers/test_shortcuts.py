@@ -41,3 +41,9 @@ def test_an_option_is_found_by_its_text_wherever_its_first_words_are_cut():
     for size in range(20, 36):
         options = {"A": "x" * size + r" \mathrm{kg} of sand", "B": "none"}
         assert parse(f"It must be {options['A']}.", options) == "A"
+
+
+@pytest.mark.parametrize("before", [0, 9_990, 14_995, 30_000])
+def test_a_class_name_is_found_anywhere_in_a_very_long_reply(before):
+    reply = f"{'x' * before}. The label is not spam. {'y' * (30_000 - before)}."
+    assert parse(reply, ["spam", "not spam"]) == "not spam"

@@ -99,7 +99,7 @@ def is_everyday(text: str, low: str, start: int, end: int) -> bool:
     if low[start:end] not in _EVERYDAY or not _word_next(low, end) or _stressed(text, start):
         return False
     fits = fit_after(low, end)
-    opens = fits & BEFORE_CLAUSE and low[start:end] == "no" and not low[:start].strip()  # "No it is not"
+    opens = fits & BEFORE_CLAUSE and low[start:end] == "no" and start < 9 and not low[:start].strip()  # "No it is not"
     return not (opens or fits & AS_LABEL)
 
 

@@ -19,6 +19,7 @@ _ALNUM = r"[0-9A-Za-z\u00c0-\u052f]"
 _GAP = r"""[)\]}*$"']{0,6}+[.:,]?+(?:[(\[)\]}*$"' ~]|\\ |- ){0,8}+"""
 """What may come between a key and its text."""
 _AROUND = "([*$\"' \n.。"
+_folded = lru_cache(maxsize=64)(fold)
 _runs = re.compile(r"[^\W_]+").findall
 _unit = re.compile(r"(?<=\d)(?:%|\**(?: [a-z][a-z/]*+){1,2})(?=\**\.?(?:\n|$)|\**\. )").match
 _gap = re.compile(_GAP).match
@@ -85,7 +86,7 @@ def _is_variable(low: str, start: int, end: int) -> bool:
 
 def _text_end(low: str, place: int, option: str) -> int:
     """Where an option's text ends, if it starts at a place, and otherwise 0."""
-    own = fold(option).lower().strip(_AROUND)
+    own = (option if option.isascii() else _folded(option)).lower().strip(_AROUND)
     end = place + len(own)
     return end if own and low.startswith(own, place) and not low[end : end + 1].isalnum() else 0
 

@@ -18,7 +18,7 @@ _FLAT_CHANNEL = "assistantfinal"  # the channel's tokens, as a decoder that drop
 _markers = finder([*_OPENS, *_CLOSES, _FLAT_CHANNEL])
 _TURN = re.compile(
     r"<\|[^<>\n]{1,30}>(?:(?:assistant|user|system)\b)?|</?s>|<(?:eos|bos|pad|end_of_turn)>"
-    r"|<start_of_turn>(?:model|user)?|\[/?inst\]|(?<=\S)assistant\n"
+    r"|<start_of_turn>(?:model|user)?|\[/?inst\]|assistant\n(?<=\Sassistant\n)"
 )
 _flat_token = re.compile(r"assistant(?:final|\n(?<=\Sassistant\n))").search
 _ends_turn = re.compile(r"eo[st]|im_end|end_?of_?t|end▁|\|end\||</s>|user|human|next |^assistant").search
@@ -46,7 +46,7 @@ _MOST_PARTS = 12
 
 def finished(text: str) -> bool:
     """Whether a reply ends as a sentence or a bracket does, and so was probably not cut off."""
-    return text.rstrip()[-1:] in _ENDINGS
+    return text[-99:].rstrip()[-1:] in _ENDINGS
 
 
 def has_parts(low: str) -> bool:

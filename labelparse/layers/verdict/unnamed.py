@@ -156,7 +156,7 @@ def _off_list(low: str, found: Evidence, best: Evidence | None) -> tuple[int, st
     is_name = said[0].isalnum() and (" " not in said or _is_name(value))
     if rule in ("opening", "alone"):
         is_lone_word = not best and low[start - 1] == "\n" and " " not in said and len(low) < 200
-        own_line = is_lone_word or not low[:start].strip(" \n\"'")
+        own_line = is_lone_word or (start < _REACH and not low[:start].strip(" \n\"'"))
         alone = is_name and own_line and _line_ends(low, end) and CODE["filler"] not in value
         return (SAID, rule) if alone else (NOTHING, "loose")
     if rule == "cue" and facts & PLAIN_CUE and _is_answer(value):
