@@ -167,8 +167,11 @@ class Classes(Index):
     def mentions(self, low: str, since: int) -> list[Mention]:
         """The mentions in a span of folded, lower-case text, in order. Of two that overlap, the longer is kept."""
         piece, owners = low[since:], self._owners
-        plain = f" {spaced(piece)} "
-        hits = self._find(plain, True) if len(plain) < MOST else _outermost(self._find, plain)
+        if len(piece) < _PIECE:
+            hits = self._find(f" {spaced(piece)} ", True)
+            del hits[MOST // 2 : -MOST // 2]
+        else:
+            hits = _outermost(lambda part, overlapping: self._find(f" {spaced(part)} ", overlapping), piece)
         found = []
         for at, start, end in hits:
             found.append((since + start, since + end - 2, owners[at]))
@@ -189,7 +192,8 @@ def _outermost(find: Callable[[str, bool], list[_Hit]], text: str) -> list[_Hit]
     hits: list[_Hit] = []
     for since in range(0, len(text), _PIECE):
         found = find(text[since : since + _PIECE + 1000], True)
-        hits += [(at, since + start, since + end) for at, start, end in found if start < _PIECE]
+        # A later piece may begin in the middle of a word, so a hit at its very start is left to the one before.
+        hits += [(at, since + start, since + end) for at, start, end in found if bool(since) <= start <= _PIECE]
         del hits[MOST // 2 : -MOST // 2]
     return hits
 

@@ -43,7 +43,7 @@ def test_an_option_is_found_by_its_text_wherever_its_first_words_are_cut():
         assert parse(f"It must be {options['A']}.", options) == "A"
 
 
-@pytest.mark.parametrize("before", [0, 9_990, 14_995, 30_000])
+@pytest.mark.parametrize("before", [0, 9_980, 9_984, 9_985, 9_986, 30_000])
 def test_a_class_name_is_found_anywhere_in_a_very_long_reply(before):
     reply = f"{'x' * before}. The label is not spam. {'y' * (30_000 - before)}."
     assert parse(reply, ["spam", "not spam"]) == "not spam"
