@@ -52,8 +52,8 @@ def derived(name: str) -> list[str]:
     if len(parts := [words(part) for part in pieces if part.strip()]) > 1:
         for order in (parts,) if "(" in name else (parts, parts[::-1]):
             forms.update(joint.join(order) for joint in (" ", " and ", " or "))
-        # A long phrase with an "or" in it is no compound, and the "a" of "Output (a)" is an everyday word.
-        if all(part.count(" ") < 2 for part in parts):
+        # A phrase with an "and" in it is no compound, and the "a" of "Output (a)" is an everyday word.
+        if all(part.count(" ") < (1 if " and " in whole else 2) for part in parts):
             forms.update(part for part in parts if len(part) > 2 or not part.isascii())
     head, _, rest = whole.partition(" ")
     if rest and head in _FAMILY_WORDS:

@@ -59,6 +59,8 @@ def _is_working(text: str, low: str, labels: LabelSet, evidence: Evidence, finis
         return True
     if labels.shared.scale and not labels.texts:
         return False
+    if text[start - 1] == "(" and not is_key:
+        return True  # "divide by the number of boxes (6)"
     if not _value_ends(low, end) and evidence.rule not in ("affirmed", "subject", "compared"):
         return True
     spoken = said.isalpha() and text[start - 1] in " \n" and "=" not in text[max(start - 3, 0) : start]

@@ -170,6 +170,7 @@ alone.last         STRESSED  !number|wrap colon|dash|paren wrap* @ wrap|stop|lin
 predicate.linked   SAID      link soft|it* @ KIND
                              link hedge? word and hedge? @
                              a answer|topic+ word? prep wrap* @
+                             answer|topic prep quote|bold+ marked? @
                              be be|show|word|pick as soft* @
                              be a? thing|word|hedge{1,2} prep the? marked @
                              be a hedge|word? thing prep a? wrap* @
