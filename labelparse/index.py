@@ -101,6 +101,11 @@ class Index:
         self._literals.pop("", None)
 
     @cached_property
+    def _punctuated(self) -> bool:
+        """Whether a spelling may run over a comma or the end of a sentence."""
+        return bool(_BREAK("|".join([*self._literals, *(name for name, _ in self._given)])))
+
+    @cached_property
     def sorted_words(self) -> dict[str, str]:
         """Each spelling with its words in alphabetical order, in which form their order does not count."""
         return {form: " ".join(sorted(form.split())) for form in self.spellings}
@@ -140,7 +145,6 @@ class Classes(Index):
         self._find_literal = AhoCorasick(self._literals).find_matches_as_indexes if self._literals else None
         self._literal_owners = list(self._literals.values())
         self._phrases = " " in "".join(self._words)
-        self._punctuated = bool(_BREAK("|".join([*self._literals, *(name for name, _ in self._given)])))
         self._numeric = not "".join(self._words).replace(" ", "").isalpha()
 
     @cached_property
@@ -236,7 +240,7 @@ class Texts(Index):
                 said = window.split(None, len(rest) + 1)
                 if said[1 : len(rest) + 1] == rest:
                     end = start + len(window.removesuffix("".join(said[len(rest) + 1 :])).rstrip()) - 1
-                    if _is_whole(low, start, end) and (not _BREAK(low, start, end) or _BREAK(self._names[index])):
+                    if _is_whole(low, start, end) and (not _BREAK(low, start, end) or self._punctuated):
                         found.append((start, end, index))
         for form, index in self._literals.items():
             found += [

@@ -166,3 +166,7 @@ def test_a_parser_that_has_read_can_still_be_pickled():
 
 def test_half_a_surrogate_pair_in_a_label_is_ignored():
     assert parse("None of the options fits.", {"A": "oak", "B": "None of\ud800 the above"}) == "B"
+
+
+def test_a_key_without_a_text_may_have_an_alias_of_several_words():
+    assert parse("It is bad, very bad.", ["1", "2"], aliases={"1": "bad, very bad"}) == "1"

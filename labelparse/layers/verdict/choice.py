@@ -59,7 +59,7 @@ def _is_working(text: str, low: str, labels: LabelSet, evidence: Evidence, finis
         return True
     if labels.shared.scale and not labels.texts:
         return False
-    if text[start - 1] == "(" and not is_key:
+    if text[start - 1] == "(" and text[end : end + 1] == ")" and said not in labels.names:
         return True  # "divide by the number of boxes (6)"
     if not _value_ends(low, end) and evidence.rule not in ("affirmed", "subject", "compared"):
         return True
