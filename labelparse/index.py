@@ -139,7 +139,7 @@ class Classes(Index):
             first, _, rest = written.partition(" ")
             if first in ("not", "non") and rest in self._words:  # "Spam: No" and "isn't spam" say "not spam"
                 self._literals |= dict.fromkeys([f"{rest}: no", f"{rest}: false", f"isn't {rest}"], index)
-            elif len(first) > 3 and rest in self._words:
+            elif len(first) > 3 and self._words.get(rest, index) != index:
                 self.qualifiers.setdefault(self._words[rest], []).append(first)
         self._find, self._owners = AhoCorasick(forms).find_matches_as_indexes, list(forms.values())
         self._find_literal = AhoCorasick(self._literals).find_matches_as_indexes if self._literals else None
@@ -164,9 +164,12 @@ class Classes(Index):
         """Where the word before `start` begins, if it is a qualifier or one slip from one, and otherwise `start`."""
         from rapidfuzz.distance import OSA
 
-        before = low[max(start - 24, 0) : start].removesuffix(" ").rpartition(" ")[2].lstrip("\"'*")
+        lead = low[max(start - 24, 0) : start]
+        before = lead.removesuffix(" ").rpartition(" ")[2].lstrip("\"'*")
         near = (word for words in self.qualifiers.values() for word in words if word[0] == before[:1])
-        return start - len(before) - 1 if any(OSA.distance(before, word) <= 1 for word in near) else start
+        return (
+            start - len(before) - lead.endswith(" ") if any(OSA.distance(before, word) <= 1 for word in near) else start
+        )
 
     def mentions(self, low: str, since: int) -> list[Mention]:
         """The mentions in a span of folded, lower-case text, in order. Of two that overlap, the longer is kept."""

@@ -170,3 +170,7 @@ def test_half_a_surrogate_pair_in_a_label_is_ignored():
 
 def test_a_key_without_a_text_may_have_an_alias_of_several_words():
     assert parse("It is bad, very bad.", ["1", "2"], aliases={"1": "bad, very bad"}) == "1"
+
+
+def test_the_span_of_a_misspelt_qualifier_starts_within_the_reply():
+    assert Parser(["strongly agree", "agree"]).explain("strongl/agree").span == (0, 13)
