@@ -72,7 +72,9 @@ def _vectors(embedder: str, texts: list[str]) -> NDArray[np.float32]:
 def embed(embedder: str, texts: list[str]) -> Any:
     """A vector of length 1 for each text."""
     with needs_extra("similarity"):
+        import transformers
         from sentence_transformers import SentenceTransformer
+    transformers.utils.logging.disable_progress_bar()
     try:
         model = SentenceTransformer(embedder, trust_remote_code=False)
     except (OSError, ValueError) as error:

@@ -3,11 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from labelparse import bench
 from labelparse.replies.store import DEFAULT_STUDIES, STUDY, bundled, read_store
 from labelparse.study.collect import Collector
 from labelparse.study.spec import load_study
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "datasets"
+EXAMPLES = sorted((bundled()[0].parent / "prompts").iterdir())
 each_study = pytest.mark.parametrize("folder", bundled(), ids=lambda folder: folder.name)
 
 
@@ -32,3 +34,21 @@ def test_the_study_file_still_gives_the_stored_requests(folder):
     assert collector.jobs() == []
     gold = {item.id: item.label for item in collector.plan.items}
     assert all(row["gold"] == gold[row["item"]] for row in read_store(folder))
+
+
+each_example = pytest.mark.parametrize("folder", EXAMPLES, ids=lambda folder: folder.name)
+
+
+@each_example
+def test_an_example_study_is_whole_and_has_its_sections(folder):
+    report, study = bench(folder), load_study(folder / STUDY)
+    assert not any("no reply yet" in note for note in report.notes)
+    for design in ("worth", "many_shot", "audit", "controls"):
+        models = {model.name for model in study.models} if getattr(study, design) else set()
+        assert set(getattr(report, design).model) == models
+
+
+@each_example
+@pytest.mark.skipif(not DATA.is_dir(), reason="needs the data sets")
+def test_an_example_study_still_gives_the_stored_requests(folder):
+    assert Collector(folder / STUDY, data=None if folder.name == "reasoning" else DATA).jobs() == []

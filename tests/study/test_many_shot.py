@@ -1,6 +1,7 @@
 import json
 import random
 from collections import Counter
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from labelparse.llm.model import Completion
 from labelparse.replies.store import DRAFTS, read_records
 from labelparse.study import collect, jobs, similarity
 from labelparse.study.collect import Collector
+from labelparse.study.items import Item
+from labelparse.study.sections import ManyShot
 from tests.llm.provider import needs_litellm
 from tests.study.effects import asked, by, covers, gold, known, run, study
 from tests.study.scripted import LABELS, Scripted
@@ -115,6 +118,15 @@ def test_the_better_policy_is_found(tmp_path, monkeypatch, embedded):
     assert dict(rows.verdict) == dict.fromkeys(POLICIES[2:], "better") | {"cross-random": "no difference shown"}
 
 
+@pytest.mark.skipif(not find_spec("sentence_transformers"), reason="needs the similarity extra")
+def test_the_default_embedder_finds_the_text_that_means_the_same(tmp_path, monkeypatch):
+    monkeypatch.setenv("LABELPARSE_CACHE", str(tmp_path))
+    pool = [Item(str(n), text, "World") for n, text in enumerate(["Shares fell.", "The striker scored.", "It rained."])]
+    query = Item("9", "A late goal won the match.", "Sports")
+    embeddings = similarity.Embeddings(ManyShot(per_class=[1]).embedder, pool, [query])
+    assert similarity.Similarity(embeddings, pool).nearest(query, 1, label_wise=False) == [pool[1]]
+
+
 def test_the_luck_of_a_draw_is_no_difference_between_policies(tmp_path, monkeypatch):
     known(monkeypatch, lambda asked: 0.6 + random.Random(str(asked.shown)).gauss(0, 0.06), noise=0)
     design, verdicts = f"[many_shot]\nper_class = [2]\npolicies = {json.dumps(POLICIES[:2])}", set()
@@ -197,7 +209,9 @@ def test_only_drafts_that_end_in_gold_are_shown(tmp_path, reasoner):
     shown = [request.prompt.split("\n\n")[1:-1] for request in reasoner.asked if "so the" in request.prompt]
     assert len(shown) == 2 * 90
     assert all(len(parts) == 6 and set(parts) <= kept for parts in shown)
-    rows = by(bench(tmp_path / "news").many_shot, index="condition")
+    report = bench(tmp_path / "news")
+    assert any("differs most from label-random (label-random with" in each for each in report.findings)
+    rows = by(report.many_shot, index="condition")
     assert dict(rows.verdict) == {"label-random": "no difference shown", "label-random with reasoning": "better"}
     reasoner.asked.clear()
     assert Collector(path).run().collected == len(reasoner.asked) == 0

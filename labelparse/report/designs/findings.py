@@ -91,8 +91,20 @@ def _many_shot(analysis: Analysis) -> Iterator[str]:
             change = _change(analysis, best.reference)
             prompt = f"the best prompt ({condition(best.reference)})"
             yield f"On {name}, {prompt} moves {change} from zero-shot. {_survival(best)}"
-        shapes = "; ".join(f"{each.reference['condition']}, {each.reference['verdict']}" for each in curves)
+        shapes = "; ".join(_shape(each.reference) for each in curves)
         yield f"The curves of {name}: {shapes}. {_share(curves)}"
+        policies = [each for each in results(analysis, "policies") if each.reference["model"] == model]
+        if policies:
+            widest = max(policies, key=lambda each: abs(each.reference["difference"]))
+            row = widest.reference
+            policy = f"the policy that differs most from {row['baseline']} ({condition(row)})"
+            yield f"On {name}, {policy} moves {_change(analysis, row)}. {_survival(widest)}"
+
+
+def _shape(curve: Row) -> str:
+    """With few items a curve looks flat early, so the bound is part of the finding."""
+    bound = "" if isnan(curve["further_gain"]) else f" (at most {signed(curve['further_gain'])})"
+    return f"{curve['condition']}, {curve['verdict']}{bound}"
 
 
 def _audit(analysis: Analysis) -> Iterator[str]:
