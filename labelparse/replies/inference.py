@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from labelparse.labels import LabelSet
 from labelparse.replies.cells import Numbered, as_collection, as_integer, as_text, listed
 from labelparse.replies.convert import gold_text
 from labelparse.replies.layout import Layout
@@ -62,4 +63,7 @@ def _labels(counts: Counter[str], replies: list[str], place: str) -> tuple[str, 
         )
     if numbers and 5 * sum(not set(labels).isdisjoint(re.findall(r"-?\d+", r)) for r in replies) < len(replies):
         raise ValueError(f"{place}: gold holds numbers and the replies do not; {_GIVE} --gold-index 0")
-    return tuple(labels)
+    try:
+        return LabelSet(labels).names
+    except ValueError as error:
+        raise ValueError(f"{place}: gold does not give a label set, since {error}; {_GIVE}") from None
