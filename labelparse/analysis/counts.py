@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from labelparse.analysis.examples import Example
 from labelparse.reading import REASONS
@@ -29,6 +29,11 @@ class CellKey(NamedTuple):
     condition: str
     by: str = ""
     """The value in the user's own column, where cells are compared along one."""
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """The columns that begin a row of every table."""
+        return {name: value for name, value in self._asdict().items() if name != "by"}
 
 
 class Outcome(NamedTuple):

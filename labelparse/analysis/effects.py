@@ -11,10 +11,17 @@ from labelparse.analysis.cells import Cell, Task
 from labelparse.analysis.figures import Row
 from labelparse.analysis.intervals import ALPHA, class_size
 from labelparse.analysis.metrics import METRICS
-from labelparse.analysis.paired import MIN_SHARED, NO_DIFFERENCE, UNDETERMINED, Test, permutation_test, scores_on
+from labelparse.analysis.paired import (
+    BETTER,
+    MIN_SHARED,
+    NO_DIFFERENCE,
+    UNDETERMINED,
+    WORSE,
+    Test,
+    permutation_test,
+    scores_on,
+)
 from labelparse.analysis.sample import Bools, Floats, Sample, shared_items
-
-BETTER, WORSE = "better", "worse"
 
 
 class Side(NamedTuple):
@@ -115,7 +122,7 @@ def effect_rows(effect: Effect, family: int, judge: Callable[[Finding], str] = d
     findings = effect.findings(family)
     for column, (parser, finding) in enumerate(zip(effect.task.columns, findings, strict=True)):
         runs, baseline_runs = effect.scores[:, column], effect.baseline_scores[:, column]
-        yield key_row(effect.cell) | {
+        yield effect.cell.key.row | {
             "parser": parser,
             "baseline": effect.baseline.key.condition,
             "baseline_shots": effect.baseline.key.shots,
@@ -135,10 +142,6 @@ def effect_rows(effect: Effect, family: int, judge: Callable[[Finding], str] = d
             "baseline_spread": _spread(baseline_runs),
             "verdict": judge(finding),
         }
-
-
-def key_row(cell: Cell) -> Row:
-    return {name: value for name, value in cell.key._asdict().items() if name != "by"}
 
 
 def _spread(runs: Floats) -> float:

@@ -13,7 +13,7 @@ from labelparse.analysis.sample import Floats, Ints, Sample, shared_items
 MIN_SHARED = 20
 """With fewer shared items, a comparison is undetermined."""
 POWER = 0.8
-UNDETERMINED, NO_DIFFERENCE = "undetermined", "no difference shown"
+BETTER, WORSE, NO_DIFFERENCE, UNDETERMINED = "better", "worse", "no difference shown", "undetermined"
 
 
 class Test(NamedTuple):
@@ -122,4 +122,4 @@ def verdict(difference: float, p: float) -> str:
         return UNDETERMINED
     if p >= ALPHA:
         return NO_DIFFERENCE
-    return "better" if difference > 0 else "worse"
+    return BETTER if difference > 0 else WORSE

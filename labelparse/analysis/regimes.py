@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from labelparse.analysis.paired import BETTER, WORSE
+
 
 @dataclass(frozen=True)
 class Thresholds:
@@ -39,8 +41,8 @@ def classify(curve: Mapping[int, float], verdicts: Mapping[int, str], limits: Th
         return Regime("undetermined", "no zero-shot replies", "Measure 0, 1, 2 and 3 shots.")
     zero = curve[0]
     tested = sorted(shots for shots, verdict in verdicts.items() if verdict != "undetermined")
-    better = [shots for shots in tested if verdicts[shots] == "better"]
-    worse = [shots for shots in tested if verdicts[shots] == "worse"]
+    better = [shots for shots in tested if verdicts[shots] == BETTER]
+    worse = [shots for shots in tested if verdicts[shots] == WORSE]
     if len(tested) < 2:
         return Regime("undetermined", "fewer than two shot counts could be tested", _protocol(zero, limits))
     scores = [zero, *(curve[shots] for shots in tested)]

@@ -18,7 +18,7 @@ KEYS = ("task", "model", "shots", "condition")
 
 
 def key_of(analysis: Analysis, cell: Cell, *without: str) -> Row:
-    key: Row = cell.key._asdict() | dict.fromkeys(without)
+    key: Row = cell.key.row | {"by": cell.key.by} | dict.fromkeys(without)
     by = key.pop("by")
     return key if analysis.questions.own_column is None else key | {by_column(analysis): by}
 

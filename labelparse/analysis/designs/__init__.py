@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from labelparse.analysis.cells import Task
 from labelparse.analysis.designs import audit, controls, many_shot, overlap, worth
 from labelparse.analysis.designs.experiment import Experiment
 from labelparse.analysis.figures import Row
@@ -19,12 +20,18 @@ TABLES: dict[str, Callable[[Experiment], Iterable[Row]]] = {
 
 def table(experiment: Experiment, name: str) -> list[Row]:
     """One of the tables. A conclusion `survives` where the reference and every parser reach it."""
-    rows, step = list(TABLES[name](experiment)), len(experiment.task.columns)
-    for own in (rows[start : start + step] for start in range(0, len(rows), step)):
+    rows = list(TABLES[name](experiment))
+    for own in by_comparison(rows, experiment.task):
         survives = len(set(map(conclusion, own))) == 1
         for row in own:
             row["survives"] = survives
     return rows
+
+
+def by_comparison(rows: list[Row], task: Task) -> list[list[Row]]:
+    """A table's rows in groups: the reference's, and then each parser's."""
+    step = len(task.columns)
+    return [rows[start : start + step] for start in range(0, len(rows), step)]
 
 
 def conclusion(row: Row) -> str:

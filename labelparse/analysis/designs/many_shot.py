@@ -5,9 +5,9 @@ from itertools import combinations
 from math import nan
 
 from labelparse.analysis.designs.experiment import Experiment
-from labelparse.analysis.effects import BETTER, WORSE, Finding, direction, key_row
+from labelparse.analysis.effects import Finding, direction
 from labelparse.analysis.figures import Row
-from labelparse.analysis.paired import UNDETERMINED
+from labelparse.analysis.paired import BETTER, UNDETERMINED, WORSE
 
 
 def points(experiment: Experiment) -> Iterator[Row]:
@@ -31,7 +31,7 @@ def plateaus(experiment: Experiment) -> Iterator[Row]:
             if not effects:
                 continue
             gains = {(more[1], fewer[1]): each.findings(len(effects)) for (more, fewer), each in effects.items()}
-            key = key_row(next(iter(effects.values())).cell) | {"shots": None}
+            key = next(iter(effects.values())).cell.key.row | {"shots": None}
             for column, parser in enumerate(task.columns):
                 found = _plateau({pair: findings[column] for pair, findings in gains.items()})
                 yield key | {"parser": parser, "metric": task.lead, **found}

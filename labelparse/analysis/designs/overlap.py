@@ -7,7 +7,6 @@ from statistics import NormalDist
 import numpy as np
 
 from labelparse.analysis.designs.experiment import Experiment
-from labelparse.analysis.effects import key_row
 from labelparse.analysis.figures import Row
 from labelparse.analysis.intervals import bootstrap
 from labelparse.analysis.paired import MIN_SHARED, holm, verdict
@@ -35,7 +34,7 @@ def rows(experiment: Experiment) -> Iterator[Row]:
         verdicts = list(map(verdict, gap, corrected))
         for column, parser in enumerate(task.columns):
             row = {name: float(values[column]) for name, values in figures.items()}
-            yield key_row(cell) | {
+            yield cell.key.row | {
                 "parser": parser,
                 **sizes,
                 "n_overlap": len(seen.items),

@@ -7,9 +7,8 @@ from math import isnan
 from labelparse.analysis.analyse import Analysis
 from labelparse.analysis.counts import REFERENCE
 from labelparse.analysis.designs import TABLES, audit, cases
-from labelparse.analysis.effects import BETTER, WORSE
 from labelparse.analysis.figures import Row
-from labelparse.analysis.paired import UNDETERMINED
+from labelparse.analysis.paired import BETTER, UNDETERMINED, WORSE
 from labelparse.report.designs.results import Result, condition, results
 from labelparse.report.wording import METRIC_NAMES, counted, decimal, dollars, listed, short_name, signed, whole
 

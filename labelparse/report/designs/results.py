@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from labelparse.analysis.analyse import Analysis
-from labelparse.analysis.designs import conclusion
+from labelparse.analysis.designs import by_comparison, conclusion
 from labelparse.analysis.figures import Row
 from labelparse.report.wording import counted, listed
 
@@ -27,8 +27,8 @@ class Result(NamedTuple):
 
 
 def results(analysis: Analysis, table: str) -> list[Result]:
-    rows, step = analysis.design(table), len(analysis.task.columns)
-    return [Result(rows[start], rows[start + 1 : start + step]) for start in range(0, len(rows), step)]
+    groups = by_comparison(analysis.design(table), analysis.task)
+    return [Result(reference, parsers) for reference, *parsers in groups]
 
 
 def condition(row: Row) -> str:
