@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from labelparse.replies.columns.roles import flag
 from labelparse.replies.description import Description, FileGroup
-from labelparse.replies.gold import TaskLabels
-from labelparse.replies.layout import Layout, RunKey
+from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.reply import Reply
-from labelparse.replies.roles import flag
-from labelparse.replies.survey import Survey
+from labelparse.replies.rows.layout import Layout, RunKey
+from labelparse.replies.rows.survey import Survey
 from labelparse.replies.values import as_text, listed, shown
 
 _RUN_ROLES = (*RunKey._fields, "repeat")

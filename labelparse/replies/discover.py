@@ -15,7 +15,7 @@ from labelparse.replies.annotation import ID
 from labelparse.replies.formats.arrow import as_frame
 from labelparse.replies.formats.documents import run_constants
 from labelparse.replies.logs import helm, opencompass
-from labelparse.replies.paths import pattern_columns
+from labelparse.replies.runs.run_names import pattern_columns
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import Source, file_sources, frame_source, rows_source, store_source
 from labelparse.replies.table_files import SUFFIXES, File, opened, stem, suffix

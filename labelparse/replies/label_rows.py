@@ -10,9 +10,9 @@ from typing import Any
 
 from labelparse.parsing.parser import BUILT_IN, Parser, explain_pairs
 from labelparse.parsing.result import BOTTOM
-from labelparse.replies.layout import PLACE, shown_row
 from labelparse.replies.read import Partition
 from labelparse.replies.reply import Reply, batches
+from labelparse.replies.rows.layout import PLACE, shown_row
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import Row, as_text, column_key
 from labelparse.replies.writing import write_rows

@@ -15,17 +15,17 @@ from typing import IO, Any
 
 from labelparse._util.files import printable
 from labelparse.replies.annotation import load_annotations
-from labelparse.replies.columns import Columns, TableSample, find_columns, find_item, log_columns
-from labelparse.replies.convert import converted
+from labelparse.replies.columns.assign import Columns, TableSample, find_columns, find_item, log_columns
+from labelparse.replies.columns.gold_file import load_gold
+from labelparse.replies.columns.roles import ROLES, kind_of, usual_columns
 from labelparse.replies.description import Description
 from labelparse.replies.discover import Found, discover
 from labelparse.replies.formats.scan import WHOLE, Shard
-from labelparse.replies.gold import TaskLabels
-from labelparse.replies.gold_file import load_gold
-from labelparse.replies.layout import BLOCK_ROWS, Layout
-from labelparse.replies.paths import column_runs
+from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.reply import Reply
-from labelparse.replies.roles import ROLES, kind_of, usual_columns
+from labelparse.replies.rows.convert import converted
+from labelparse.replies.rows.layout import BLOCK_ROWS, Layout
+from labelparse.replies.runs.run_names import column_runs
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import FrameRows, Source, stream_source
 from labelparse.replies.values import NoRepliesError, listed
@@ -147,11 +147,11 @@ def _surveyed(
 ) -> Input:
     # These need NumPy, which labelling one file does without.
     from labelparse.replies.describe import describe_input
-    from labelparse.replies.duplicates import resolve_duplicates
-    from labelparse.replies.label_sets import find_labels, has_task_column, task_column
-    from labelparse.replies.runs import name_runs
-    from labelparse.replies.stacked_runs import separate_stacked_runs
-    from labelparse.replies.survey import Survey
+    from labelparse.replies.labels.label_sets import find_labels, has_task_column, task_column
+    from labelparse.replies.rows.survey import Survey
+    from labelparse.replies.runs.duplicates import resolve_duplicates
+    from labelparse.replies.runs.from_files import name_runs
+    from labelparse.replies.runs.items import separate_stacked_runs
 
     def survey(layout: Layout) -> Survey:
         return Survey(layout, by, max(10, min(200, _EXAMPLES // len(layouts))))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from labelparse._util.files import StrPath
-from labelparse.replies.roles import ROLES
+from labelparse.replies.columns.roles import ROLES
 
 DUPLICATES = ("repeats", "first", "last")
 _SEVERAL = ("output", "extracted", "options", "item", "condition")

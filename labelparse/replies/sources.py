@@ -9,11 +9,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from labelparse.replies.columns.roles import usual_names
 from labelparse.replies.formats.arrow import frame_rows
 from labelparse.replies.formats.scan import WHOLE, Scan, Shard
 from labelparse.replies.logs import INSPECT_ARCHIVE, Log, log_of_document, log_of_row
 from labelparse.replies.logs.shared import RunInfo
-from labelparse.replies.roles import usual_names
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.table_files import (
     READERS,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from labelparse.replies.roles import KNOWN, kind_of, usual_columns
+from labelparse.replies.columns.roles import KNOWN, kind_of, usual_columns
 from labelparse.replies.values import Row, column_key
 
 _DEEPEST = 6

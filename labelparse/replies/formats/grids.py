@@ -7,8 +7,8 @@ from itertools import chain, islice, repeat, starmap
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from labelparse.replies.columns.roles import KNOWN
 from labelparse.replies.formats.scan import Scan
-from labelparse.replies.roles import KNOWN
 from labelparse.replies.values import Numbered, as_text, column_key, shown
 
 TOP_ROWS = 40

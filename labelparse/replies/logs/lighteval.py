@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from labelparse.parsing.options import default_keys
+from labelparse.replies.columns.option_columns import options_in
 from labelparse.replies.logs.shared import extra_columns, not_generated
-from labelparse.replies.option_columns import options_in
 from labelparse.replies.values import Row, as_text
 
 _TASK = re.compile(r"details_(?P<task>.+?)(?:\|(?P<shots>\d+))?_\d{4}-\d\d-\d\dT[\d.-]+\.parquet")

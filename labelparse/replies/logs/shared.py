@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from labelparse.replies.roles import ROLES
+from labelparse.replies.columns.roles import ROLES
 from labelparse.replies.values import NoRepliesError, Row, as_text
 
 _SECRET = re.compile(r"(?i)key|token\b|secret|password|auth|url|header|credential")

@@ -13,14 +13,14 @@ from rapidfuzz.distance import OSA
 from labelparse.parsing.labels import LabelSet
 from labelparse.parsing.spellings import literal
 from labelparse.replies.choices import Choices, find_choices
-from labelparse.replies.fields import is_bare, plain, read_each, read_with, share
-from labelparse.replies.gold import Gold, TaskLabels, split
-from labelparse.replies.layout import Layout
-from labelparse.replies.numbered_gold import labels_for_numbers, place_in_choices
-from labelparse.replies.roles import kind_of
-from labelparse.replies.runs import differ_in_labels
+from labelparse.replies.columns.fields import is_bare, plain, read_each, read_with, share
+from labelparse.replies.columns.roles import kind_of
+from labelparse.replies.labels.gold import Gold, TaskLabels, split
+from labelparse.replies.labels.numbered_gold import labels_for_numbers, place_in_choices
+from labelparse.replies.rows.layout import Layout
+from labelparse.replies.rows.survey import Example, Survey
+from labelparse.replies.runs.from_files import differ_in_labels
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.survey import Example, Survey
 from labelparse.replies.values import as_integer, as_number, as_text, listed, shown
 
 MOST_LABELS = 1000

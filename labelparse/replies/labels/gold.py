@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelparse.replies.choices import Choices
-from labelparse.replies.fields import plain
+from labelparse.replies.columns.fields import plain
 from labelparse.replies.reply import Answer
 from labelparse.replies.values import as_collection, as_integer, as_literal, as_number, as_text, listed, shown
 

@@ -8,9 +8,9 @@ from typing import Any
 from labelparse.parsing.labels import LabelSet
 from labelparse.replies.annotation import load_annotations, stated_reading
 from labelparse.replies.choices import Choices, find_choices
-from labelparse.replies.gold import TaskLabels, gold_value
-from labelparse.replies.layout import COLUMN, Block, Layout, gold_cells
+from labelparse.replies.labels.gold import TaskLabels, gold_value
 from labelparse.replies.reply import Answer, Reply
+from labelparse.replies.rows.layout import COLUMN, Block, Layout, gold_cells
 from labelparse.replies.values import as_literal, as_text, shown
 
 _ABSENT: Any = object()

@@ -5,8 +5,16 @@ from collections.abc import Callable, Collection, Sequence
 from itertools import combinations
 from typing import TypeVar
 
-from labelparse.replies.fields import REPLY_KINDS, SampledField, is_response, quoted, read_with, replies_in, share
-from labelparse.replies.roles import DERIVED, ROLE_WORDS, flag, names_model, usual_columns, words
+from labelparse.replies.columns.fields import (
+    REPLY_KINDS,
+    SampledField,
+    is_response,
+    quoted,
+    read_with,
+    replies_in,
+    share,
+)
+from labelparse.replies.columns.roles import DERIVED, ROLE_WORDS, flag, names_model, usual_columns, words
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import NoRepliesError, column_key, listed, shown
 

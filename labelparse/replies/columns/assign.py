@@ -9,8 +9,8 @@ from string import ascii_lowercase
 from typing import Any
 
 from labelparse.parsing.result import REASONS
-from labelparse.replies.fields import SampledField, find_fields, quoted, share
-from labelparse.replies.option_columns import (
+from labelparse.replies.columns.fields import SampledField, find_fields, quoted, share
+from labelparse.replies.columns.option_columns import (
     fit_gold,
     labels_in_prompts,
     option_columns,
@@ -18,8 +18,8 @@ from labelparse.replies.option_columns import (
     option_list,
     prompt_with_options,
 )
-from labelparse.replies.reply_columns import REORDERED, Chooser, ask
-from labelparse.replies.roles import ROLES, SPEAKER, flag, is_setting, usual_columns, words
+from labelparse.replies.columns.reply_columns import REORDERED, Chooser, ask
+from labelparse.replies.columns.roles import ROLES, SPEAKER, flag, is_setting, usual_columns, words
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import Row, as_collection, as_literal, as_number, as_text, column_key, column_named
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from labelparse.replies.fields import excerpt
-from labelparse.replies.gold import Gold, gold_value
-from labelparse.replies.layout import COLUMN, Block, Layout, RunKey, Stated, gold_cells
+from labelparse.replies.columns.fields import excerpt
+from labelparse.replies.labels.gold import Gold, gold_value
+from labelparse.replies.rows.layout import COLUMN, Block, Layout, RunKey, Stated, gold_cells
 from labelparse.replies.values import as_text, column_named
 
 Int64s = NDArray[np.int64]

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from labelparse.replies.roles import REPEAT_WORDS, kind_of, words
-from labelparse.replies.survey import Int64s, Survey
+from labelparse.replies.columns.roles import REPEAT_WORDS, kind_of, words
+from labelparse.replies.rows.survey import Int64s, Survey
 from labelparse.replies.values import as_text, listed
 
 _MOST_RUNS = 200

@@ -14,13 +14,13 @@ from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 from labelparse.parsing.parser import MAX_LENGTH
-from labelparse.replies.columns import Columns, expression
-from labelparse.replies.fields import replies_in
+from labelparse.replies.columns.assign import Columns, expression
+from labelparse.replies.columns.fields import replies_in
+from labelparse.replies.columns.gold_file import load_gold
+from labelparse.replies.columns.option_columns import options_in
+from labelparse.replies.columns.roles import usual_columns
 from labelparse.replies.formats.scan import WHOLE, Shard
-from labelparse.replies.gold import gold_value
-from labelparse.replies.gold_file import load_gold
-from labelparse.replies.option_columns import options_in
-from labelparse.replies.roles import usual_columns
+from labelparse.replies.labels.gold import gold_value
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import Source
 from labelparse.replies.values import Numbered, Row, as_id, as_integer, as_literal, as_text, listed, shown

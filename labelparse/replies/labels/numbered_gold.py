@@ -9,10 +9,10 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from labelparse.replies.choices import Choices, find_choices
-from labelparse.replies.fields import read_each, read_with, share
-from labelparse.replies.gold import TaskLabels
+from labelparse.replies.columns.fields import read_each, read_with, share
+from labelparse.replies.labels.gold import TaskLabels
+from labelparse.replies.rows.survey import Example
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.survey import Example
 from labelparse.replies.values import as_integer
 
 _USUAL_ORDERS = (("No", "Yes"), ("False", "True"), ("negative", "positive"), ("negative", "neutral", "positive"))

@@ -6,10 +6,10 @@ from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
-from labelparse.replies.columns import TableSample, expression, find_item
+from labelparse.replies.columns.assign import TableSample, expression, find_item
+from labelparse.replies.columns.reply_columns import ask
+from labelparse.replies.columns.roles import usual_columns, usual_names
 from labelparse.replies.formats.scan import Scan
-from labelparse.replies.reply_columns import ask
-from labelparse.replies.roles import usual_columns, usual_names
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.table_files import File, document_tables, file_format, file_rows
 from labelparse.replies.values import NoRepliesError, Row, as_id, as_text, column_named, listed, shown

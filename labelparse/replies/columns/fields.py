@@ -11,7 +11,7 @@ from typing import Any
 from labelparse.parsing.parser import Parser, explain_pairs
 from labelparse.parsing.responses import BLOCKED, CUT_OFF, unpack_all
 from labelparse.replies.choices import Choices
-from labelparse.replies.roles import Kind, kind_of, words
+from labelparse.replies.columns.roles import Kind, kind_of, words
 from labelparse.replies.values import Row, as_literal, as_number, as_text, listed
 
 REPLY_KINDS = ("reply", "prediction", "model")

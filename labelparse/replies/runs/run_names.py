@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from labelparse.replies.roles import ROLE_WORDS, names_model, usual_columns, words
+from labelparse.replies.columns.roles import ROLE_WORDS, names_model, usual_columns, words
 from labelparse.replies.values import NoRepliesError
 
 _FIELD = re.compile(r"\{(\w+)\}|(\*\*/|\*)")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from labelparse.replies.fields import SampledField, read_with, share
+from labelparse.replies.columns.fields import SampledField, read_with, share
 from labelparse.replies.values import as_integer
 
 _COLUMN = re.compile(

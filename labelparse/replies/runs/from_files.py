@@ -14,10 +14,10 @@ from itertools import combinations
 
 import numpy as np
 
-from labelparse.replies.gold import Gold
-from labelparse.replies.layout import Layout, RunKey
-from labelparse.replies.paths import PROMPT_WORDS, SPLITS, RunName, are_prompts, tokens_of
-from labelparse.replies.survey import Int64s, Survey
+from labelparse.replies.labels.gold import Gold
+from labelparse.replies.rows.layout import Layout, RunKey
+from labelparse.replies.rows.survey import Int64s, Survey
+from labelparse.replies.runs.run_names import PROMPT_WORDS, SPLITS, RunName, are_prompts, tokens_of
 from labelparse.replies.values import as_text
 
 _MOST_COMPARED = 200

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelparse.replies.layout import Layout, gold_cells
-from labelparse.replies.roles import REPEAT_WORDS, flag, kind_of, words
-from labelparse.replies.survey import Int64s, Survey
+from labelparse.replies.columns.roles import REPEAT_WORDS, flag, kind_of, words
+from labelparse.replies.rows.layout import Layout, gold_cells
+from labelparse.replies.rows.survey import Int64s, Survey
 from labelparse.replies.values import Row, as_text, listed, shown
 
 _MOST_GROUPS = 500
