@@ -10,7 +10,7 @@ from collections import Counter
 from functools import cache
 
 from labelparse.testing import PROPERTIES, check
-from labelparse.testing.generator import ANSWERS
+from labelparse.testing.generator.data import ANSWERS
 from labelparse.testing.trials import plan
 
 CLASSES = ["World", "Sports", "Business", "Science/Technology"]

@@ -3,10 +3,9 @@
 The Hypothesis strategies are in `labelparse.testing.strategies`, and need the `testing` extra.
 """
 
-from labelparse.testing.case import Case
-from labelparse.testing.data import KINDS, MULTIPLE_KINDS
-from labelparse.testing.generator import sample
-from labelparse.testing.outcome import Results, Row
+from labelparse.testing.generator.cases import Case, sample
+from labelparse.testing.generator.data import KINDS, MULTIPLE_KINDS
+from labelparse.testing.pass_rates import Results, Row
 from labelparse.testing.properties import PROPERTIES, Failure, Violation
 from labelparse.testing.runner import assert_parser, check
 

@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple, get_args
 
-from labelparse.testing.case import SEVERAL, AnyLabels, Case, ParserFunction
-from labelparse.testing.data import KINDS, MULTIPLE_KINDS
-from labelparse.testing.generator import ANSWERS, MULTIPLE_ANSWERS, MULTIPLE_NON_ANSWERS, NON_ANSWERS
-from labelparse.testing.vocabulary import values_of, vocabulary_of
+from labelparse.testing.generator import data
+from labelparse.testing.generator.cases import COLLECTIONS, Case
+from labelparse.testing.generator.vocabulary import AnyLabels, values_of, vocabulary_of
+
+ParserFunction = Callable[[str, AnyLabels], Any]
 
 # The worst first. A wrong label spoils a score unseen, while a missed one shows in the failure rate.
 Fault = Literal["hangs", "crashes", "raises", "wrong", "not a label", "unstable", "slow", "missed"]
@@ -21,7 +22,7 @@ _MARKS = ("{}.", "**{}**", '"{}"', "`{}`")
 
 _LENGTHS = (1_000, 4_000, 16_000, 64_000)
 # Four times the text takes a linear parser 4 times as long, and a quadratic one 16 times.
-_MOST_GROWTH = 10
+_MAX_GROWTH = 10
 # In seconds of CPU time: below the first, growth is noise; past the second, a longer text would cost too much.
 _NOTICEABLE, _LONG = 0.02, 0.05
 
@@ -59,7 +60,7 @@ def _violation(fault: Fault, case: Case, detail: str) -> Violation:
     return Violation(Failure.of(fault, case, detail))
 
 
-def _shown(reading: Any) -> str:
+def _describe(reading: Any) -> str:
     return "no label" if reading is None else _short.repr(reading)
 
 
@@ -71,7 +72,7 @@ def _call(function: ParserFunction, case: Case) -> Any:
     except (Exception, SystemExit) as error:
         raise _violation("raises", case, f"raises {type(error).__name__}: {str(error)[:200]}") from error
     # The order of several labels means nothing.
-    return tuple(sorted(reading, key=str)) if case.multiple and isinstance(reading, SEVERAL) else reading
+    return tuple(sorted(reading, key=str)) if case.multiple and isinstance(reading, COLLECTIONS) else reading
 
 
 def _read(function: ParserFunction, case: Case) -> Any:
@@ -85,14 +86,21 @@ def _read(function: ParserFunction, case: Case) -> Any:
         allowed = False
     if not allowed:
         wanted = "a list of labels" if case.multiple else "a label"
-        raise _violation("not a label", case, f"gives {_shown(reading)}, which is neither {wanted} nor None")
+        raise _violation("not a label", case, f"gives {_describe(reading)}, which is neither {wanted} nor None")
     return reading
+
+
+def _expect(function: ParserFunction, case: Case) -> None:
+    reading = _read(function, case)
+    if not case.accepts(reading):
+        detail = f"gives {_describe(reading)}, should give {_describe(case.expected)}"
+        raise _violation("missed" if reading is None else "wrong", case, detail)
 
 
 def _same_reading(function: ParserFunction, case: Case, changed: Case, unchanged: str) -> None:
     before, after = _call(function, case), _call(function, changed)
     if repr(before) != repr(after):
-        raise _violation("unstable", changed, f"gives {_shown(after)}, but {_shown(before)} {unchanged}")
+        raise _violation("unstable", changed, f"gives {_describe(after)}, but {_describe(before)} {unchanged}")
 
 
 def returns_label_or_none(function: ParserFunction, case: Case) -> None:
@@ -106,60 +114,51 @@ def never_raises(function: ParserFunction, case: Case) -> None:
 
 
 def is_deterministic(function: ParserFunction, case: Case) -> None:
-    """Reads a reply alike each time, whatever it read before."""
+    """Gives the same result each time, whatever it read before."""
     first = _call(function, case)
     for label in vocabulary_of(case.labels).labels[:2]:
         _call(function, case._replace(reply=label.name))
         if repr(again := _call(function, case)) != repr(first):
-            raise _violation("unstable", case, f"gives {_shown(first)}, and later {_shown(again)}")
+            raise _violation("unstable", case, f"gives {_describe(first)}, and later {_describe(again)}")
 
 
-def has_order(labels: AnyLabels) -> bool:
+def is_reorderable(labels: AnyLabels) -> bool:
     """Whether the labels are class names in an order that means nothing. Options' keys go with their places."""
     return isinstance(labels, list | tuple) and not vocabulary_of(labels).keyed
 
 
 def ignores_label_order(function: ParserFunction, case: Case) -> None:
-    """Reads a reply alike with the class names in reverse order."""
-    if has_order(case.labels):
+    """Gives the same result with the class names in reverse order."""
+    if is_reorderable(case.labels):
         _same_reading(function, case, case._replace(labels=case.labels[::-1]), "with the labels reversed")
 
 
 def ignores_wrapping(function: ParserFunction, case: Case) -> None:
-    """Reads a reply alike with space around it, and a bare label alike in quotes, in bold or before a full stop."""
+    """Ignores space around a reply, and quotes, bold or a full stop on a bare label."""
     bare = any(case.reply == label.name for label in vocabulary_of(case.labels).labels)
     for wrapping in _OUTER_SPACE + (_MARKS if bare else ()):
         _same_reading(function, case, case._replace(reply=wrapping.format(case.reply)), f"for {case.reply!r}")
 
 
-def reads_as_built(function: ParserFunction, case: Case) -> None:
-    """Gives the case's reading, be it a label or None."""
-    reading = _read(function, case)
-    if not case.accepts(reading):
-        detail = f"gives {_shown(reading)}, should give {_shown(case.expected)}"
-        raise _violation("missed" if reading is None else "wrong", case, detail)
-
-
 def reads_bare_label(function: ParserFunction, case: Case) -> None:
     """Reads a reply that is the label and nothing else."""
-    if case.expected is not None and case.expected != ():
+    if case.expected not in (None, ()):
         first = case.expected[0] if case.multiple else case.expected
         label = vocabulary_of(case.labels).labels[values_of(case.labels).index(first)]
-        reads_as_built(
-            function, case._replace(reply=label.name, expected=(first,) if case.multiple else first, also=())
-        )
+        expected = (first,) if case.multiple else first
+        _expect(function, case._replace(reply=label.name, expected=expected, also=()))
 
 
 def finds_label(function: ParserFunction, case: Case) -> None:
     """Finds the label that the reply commits to."""
     if case.expected is not None:
-        reads_as_built(function, case)
+        _expect(function, case)
 
 
 def abstains(function: ParserFunction, case: Case) -> None:
     """Gives None where the reply has no answer."""
     if case.accepts(None):
-        reads_as_built(function, case)
+        _expect(function, case)
 
 
 def takes_linear_time(function: ParserFunction, case: Case) -> None:
@@ -186,9 +185,9 @@ def takes_linear_time(function: ParserFunction, case: Case) -> None:
     short = seconds(_LENGTHS[0])
     for length in _LENGTHS[1:]:
         long = seconds(length)
-        # On a busy machine one timing may be twice what it should be, so the first only raises the doubt.
-        if grew(short, long, _MOST_GROWTH / 2) and grew(best(length // 4), best(length), _MOST_GROWTH):
-            detail = f"repeated to {length:,} characters, takes over {_MOST_GROWTH} times as long as a quarter of that"
+        # On a busy machine one timing may be twice what it should be, so a suspect one is repeated.
+        if grew(short, long, _MAX_GROWTH / 2) and grew(best(length // 4), best(length), _MAX_GROWTH):
+            detail = f"repeated to {length:,} characters, takes over {_MAX_GROWTH} times as long as a quarter of that"
             raise _violation("slow", case, detail)
         if long > _LONG:
             return
@@ -201,7 +200,7 @@ class Property(NamedTuple):
     holds: Callable[[ParserFunction, Case], None]
     kinds: tuple[str, ...]
     by_kind: bool = False
-    most_cases: float = math.inf
+    max_cases: float = math.inf
 
 
 def _properties(replies: tuple[str, ...], bare: str, by_kind: dict[str, Property]) -> dict[str, Property]:
@@ -212,24 +211,24 @@ def _properties(replies: tuple[str, ...], bare: str, by_kind: dict[str, Property
         "deterministic": Property(is_deterministic, replies),
         "ignores-label-order": Property(ignores_label_order, replies),
         "ignores-wrapping": Property(ignores_wrapping, (*[bare] * len(replies), *replies)),
-        "linear-time": Property(takes_linear_time, ("fragment",), most_cases=2 * len(KINDS["fragment"].templates)),
+        "linear-time": Property(takes_linear_time, ("fragment",), max_cases=2 * len(data.KINDS["fragment"].templates)),
     }
 
 
 PROPERTIES = _properties(
-    (*ANSWERS, *NON_ANSWERS),
+    (*data.ANSWERS, *data.NON_ANSWERS),
     "bare",
     {
         "reads-bare-label": Property(reads_bare_label, ("bare",), by_kind=True),
-        "finds-label": Property(finds_label, tuple(kind for kind in ANSWERS if kind != "bare"), by_kind=True),
-        "abstains": Property(abstains, NON_ANSWERS, by_kind=True),
+        "finds-label": Property(finds_label, tuple(kind for kind in data.ANSWERS if kind != "bare"), by_kind=True),
+        "abstains": Property(abstains, data.NON_ANSWERS, by_kind=True),
     },
 )
 MULTIPLE_PROPERTIES = _properties(
-    tuple(MULTIPLE_KINDS),
+    tuple(data.MULTIPLE_KINDS),
     "multi-one",
     {
-        "finds-label": Property(finds_label, MULTIPLE_ANSWERS, by_kind=True),
-        "abstains": Property(abstains, MULTIPLE_NON_ANSWERS, by_kind=True),
+        "finds-label": Property(finds_label, data.MULTIPLE_ANSWERS, by_kind=True),
+        "abstains": Property(abstains, data.MULTIPLE_NON_ANSWERS, by_kind=True),
     },
 )

@@ -3,22 +3,22 @@
 import inspect
 import math
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from typing import Any
 
-from labelparse.testing.case import AnyLabels
-from labelparse.testing.outcome import Results, Row
+from labelparse.testing.generator.cases import Names
+from labelparse.testing.generator.sampler import DrawKey
+from labelparse.testing.generator.synthetic_labels import Sets
+from labelparse.testing.generator.vocabulary import AnyLabels
+from labelparse.testing.pass_rates import Results, Row
 from labelparse.testing.properties import FAULTS, Failure, Fault
-from labelparse.testing.sampler import DrawKey
-from labelparse.testing.synthetic_labels import Sets
 from labelparse.testing.trials import CaseRecipe, plan
 from labelparse.testing.worker import Worker
 
 CASES = 100
-TIMEOUT = 4.0
-# The share of the time limit after which a run stops trying cases, and stops shrinking. A last hang fits in the rest.
+# The share of the time limit after which a run stops trying cases, and stops shrinking. The rest allows for one hang.
 _TRYING, _SHRINKING = 0.55, 0.7
 # Each of these costs a timeout or a new process. It ends its row, and the second ends the run.
 _FATAL: tuple[Fault, ...] = ("hangs", "crashes")
@@ -28,12 +28,12 @@ def check(
     function: Callable[..., Any],
     labels: AnyLabels = None,
     *,
-    only: str | Iterable[str] | None = None,
-    skip: str | Iterable[str] = (),
+    only: Names | None = None,
+    skip: Names = (),
     sets: Sets = "all",
     cases: int | None = None,
     seed: int = 0,
-    timeout: float = TIMEOUT,
+    timeout: float = 4.0,
     time_limit: float = 20,
     multiple: bool = False,
 ) -> Results:
@@ -52,6 +52,9 @@ def check(
         time_limit: The seconds that a run may take where `cases` is not given.
         multiple: Replies may select several labels. The parser returns a list, tuple or set of them, or None. It is
             passed `multiple=True` if it takes that argument.
+
+    The parser runs in a child process, so that a hang can be stopped, and what it prints is dropped. Lambdas and
+    closures work where the system has `fork`; elsewhere the function must be importable.
     """
     _validate(function, cases, timeout)
     start = time.monotonic() if cases is None else math.inf
@@ -64,14 +67,14 @@ def check(
             raise ValueError("the parser takes only the reply, so give the labels that it knows (--labels)")
         function = partial(_without_labels, function)
         skip = [*([skip] if isinstance(skip, str) else skip), "ignores-label-order"]
-    subjects = plan(labels, sets, only, skip, multiple)
-    results = Results({subject.name: Row(subject.name) for subject in subjects}, seed)
-    with closing(Worker(function, subjects, timeout)) as worker:
+    rows = plan(labels, sets, only, skip, multiple)
+    results = Results({row.name: Row(row.name) for row in rows}, seed)
+    with closing(Worker(function, rows, timeout)) as worker:
         found = _try_all(worker, results, cases or CASES, start + _TRYING * time_limit)
-        for (name, fault), trial in sorted(found.items(), key=lambda item: FAULTS.index(item[0][1])):
+        for (name, fault), recipe in sorted(found.items(), key=lambda item: FAULTS.index(item[0][1])):
             if fault not in (*_FATAL, "slow"):
                 examples = results.rows[name].examples
-                examples[fault] = _shrink(worker, trial, examples[fault], start + _SHRINKING * time_limit)
+                examples[fault] = _shrink(worker, recipe, examples[fault], start + _SHRINKING * time_limit)
     return results
 
 
@@ -109,25 +112,25 @@ def _without_labels(function: Callable[[str], Any], reply: str, labels: AnyLabel
 
 
 def _try_all(worker: Worker, results: Results, cases: int, deadline: float) -> dict[tuple[str, Fault], CaseRecipe]:
-    """Fill in the rows, in rounds so that a slow parser meets all of them. Give the trial behind each example."""
+    """Fill in the rows, in rounds so that a slow parser meets all of them. Return the recipe of each example."""
     found: dict[tuple[str, Fault], CaseRecipe] = {}
     fatal = 0
     for turn in range(cases):
-        for index, subject in enumerate(worker.subjects):
-            row = results.rows[subject.name]
-            if turn >= subject.property.most_cases or row.worst in _FATAL or row.faults["slow"] > 1:
+        for index, planned in enumerate(worker.rows):
+            row = results.rows[planned.name]
+            if turn >= planned.property.max_cases or row.worst in _FATAL or row.faults["slow"] > 1:
                 continue
             if time.monotonic() > deadline:
                 results.stopped = "time is up. Give a number of cases to run without a time limit"
                 return found
-            trial = CaseRecipe(index, results.seed, turn)
-            failure = worker.run(trial)
+            recipe = CaseRecipe(index, results.seed, turn)
+            failure = worker.run(recipe)
             row.cases += 1
             if failure is None:
                 continue
             row.faults[failure.fault] += 1
             if _size(failure) <= _size(row.examples.get(failure.fault, failure)):
-                row.examples[failure.fault], found[subject.name, failure.fault] = failure, trial
+                row.examples[failure.fault], found[row.name, failure.fault] = failure, recipe
             fatal += failure.fault in _FATAL
             if fatal == 2:
                 results.stopped = "the parser hung or crashed twice"
@@ -135,22 +138,22 @@ def _try_all(worker: Worker, results: Results, cases: int, deadline: float) -> d
     return found
 
 
-def _shrink(worker: Worker, trial: CaseRecipe, failure: Failure, deadline: float) -> Failure:
-    """Make each choice behind the case the plainest, wherever the fault remains. Give the smallest failure met."""
+def _shrink(worker: Worker, recipe: CaseRecipe, failure: Failure, deadline: float) -> Failure:
+    """Simplify each draw behind the case wherever the fault remains, and return the smallest failure seen."""
     tried: set[DrawKey] = set()
     while time.monotonic() < deadline:
-        _, draws = trial.build(worker.subjects)
+        _, draws = recipe.build(worker.rows)
         draw = next((draw for draw in draws if draw not in tried), None)
         if draw is None:
             break
         tried.add(draw)
-        plainer = trial._replace(plain=trial.plain | {draw})
-        again = worker.run(plainer)
+        simpler = recipe._replace(simplified=recipe.simplified | {draw})
+        again = worker.run(simpler)
         if again and again.fault in _FATAL:
             break
         if again and again.fault == failure.fault:
             tried.clear()  # What lost the fault before may keep it now.
-            trial, failure = plainer, min(again, failure, key=_size)
+            recipe, failure = simpler, min(again, failure, key=_size)
     return failure
 
 

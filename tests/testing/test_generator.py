@@ -7,13 +7,12 @@ from typing import Literal
 import pytest
 
 from labelparse.testing import KINDS, MULTIPLE_KINDS, sample
-from labelparse.testing.data import POOLS
-from labelparse.testing.forms import LABEL_FORMS, PICKS_FORMS, SET_FORMS
-from labelparse.testing.generator import ANSWERS, NON_ANSWERS
-from labelparse.testing.grammar import SLOT, grammar_of
-from labelparse.testing.sampler import Sampler
-from labelparse.testing.synthetic_labels import synthetic_label_sets
-from labelparse.testing.vocabulary import vocabulary_of
+from labelparse.testing.generator.data import ANSWERS, NON_ANSWERS, POOLS
+from labelparse.testing.generator.forms import LABEL_FORMS, PICKS_FORMS, SET_FORMS
+from labelparse.testing.generator.grammar import SLOT, grammar_of
+from labelparse.testing.generator.sampler import Sampler
+from labelparse.testing.generator.synthetic_labels import synthetic_label_sets
+from labelparse.testing.generator.vocabulary import vocabulary_of
 
 
 def replies(labels, kind, count=200):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from labelparse.testing import assert_parser, check
-from labelparse.testing.generator import NON_ANSWERS
+from labelparse.testing.generator.data import NON_ANSWERS
 
 LABELS = ["Lynx", "Dog", "Hamster"]
 

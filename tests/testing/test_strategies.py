@@ -9,7 +9,7 @@ from hypothesis import find, given, settings
 from hypothesis import strategies as st
 
 from labelparse.testing import Case, Violation
-from labelparse.testing.generator import ANSWERS, NON_ANSWERS
+from labelparse.testing.generator.data import ANSWERS, NON_ANSWERS
 from labelparse.testing.properties import abstains
 from labelparse.testing.strategies import answers, label_sets, non_answers, replies, wrapped
 

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 T = TypeVar("T")
 
-# The length of the sequence, and how many sequences of that length came before it.
+# Identifies a draw: the number of choices, and how many draws with that number came before it.
 DrawKey = tuple[int, int]
 
 
@@ -18,13 +18,13 @@ class Pick(Protocol):
 class Sampler:
     """A seeded, uniform sampler that gives the same draws on every machine and Python version.
 
-    Draws are independent of each other, so shrinking can force those in `plain` to the first choice without changing
-    the rest. With a `turn`, the first draw is round-robin.
+    Draws are independent of each other, so shrinking can force those in `simplified` to the first choice without
+    changing the rest. With a `turn`, the first draw is round-robin.
     """
 
-    def __init__(self, seed: str, plain: frozenset[DrawKey] = frozenset(), turn: int | None = None) -> None:
+    def __init__(self, seed: str, simplified: frozenset[DrawKey] = frozenset(), turn: int | None = None) -> None:
         self.seed = seed
-        self.plain = plain
+        self.simplified = simplified
         self.turn = turn
         self.draws: list[DrawKey] = []
         self._seen: Counter[int] = Counter()
@@ -33,7 +33,7 @@ class Sampler:
         size = len(choices)
         draw = (size, self._seen[size])
         self._seen[size] += 1
-        if size == 1 or draw in self.plain:
+        if size == 1 or draw in self.simplified:
             return choices[0]
         self.draws.append(draw)
         if self.turn is not None and len(self.draws) == 1:
@@ -41,8 +41,8 @@ class Sampler:
         return choices[int.from_bytes(blake2b(f"{self.seed}{draw}".encode(), digest_size=8).digest()) % size]
 
 
-def shuffled(pick: Pick, choices: Sequence[T]) -> Iterator[T]:
-    """Give the choices in a picked order, picking only as far as the caller reads."""
+def pick_each(pick: Pick, choices: Sequence[T]) -> Iterator[T]:
+    """Yield the choices in a random order, drawing only as far as the caller reads."""
     left = list(choices)
     while left:
         yield left.pop(pick(range(len(left))))

@@ -6,9 +6,9 @@ from functools import partial
 from itertools import islice
 from typing import Literal
 
-from labelparse.testing.case import AnyLabels
-from labelparse.testing.data import LABEL_SETS
-from labelparse.testing.sampler import Pick, shuffled
+from labelparse.testing.generator.data import LABEL_SETS
+from labelparse.testing.generator.sampler import Pick, pick_each
+from labelparse.testing.generator.vocabulary import AnyLabels
 
 Sets = Literal["all", "classes", "options"]
 Family = Callable[[Pick], AnyLabels]
@@ -25,19 +25,19 @@ _KEYS: list[Sequence[str]] = [*[string.ascii_uppercase] * 4, string.ascii_lowerc
 
 
 def _familiar(names: list[str], pick: Pick) -> list[str]:
-    return list(shuffled(pick, names))
+    return list(pick_each(pick, names))
 
 
 def _compounds(pick: Pick) -> list[str]:
     """Names of one to three words, some of which share their first."""
-    style, words = pick(_STYLES), shuffled(pick, LABEL_SETS["words"])
+    style, words = pick(_STYLES), pick_each(pick, LABEL_SETS["words"])
     shared = next(words)
     return [style([shared] * pick((0, 1)) + list(islice(words, pick((1, 2))))) for _ in range(pick(range(2, 10)))]
 
 
 def _nonsense(pick: Pick) -> list[str]:
     """Names that are in nobody's word list."""
-    style, syllables = pick(_STYLES), shuffled(pick, LABEL_SETS["syllables"])
+    style, syllables = pick(_STYLES), pick_each(pick, LABEL_SETS["syllables"])
     return [style(["".join(islice(syllables, pick((2, 3))))]) for _ in range(pick(range(2, 5)))]
 
 
@@ -62,7 +62,7 @@ FAMILIES: dict[str, list[Family]] = {
 
 
 def synthetic_label_sets(pick: Pick, sets: Sets) -> Iterator[AnyLabels]:
-    """Give a label set of each family in turn, for as long as the caller finds that they do not suit."""
+    """Yield a label set of each family, in a random order, until the caller has one that suits."""
     if sets not in FAMILIES:
         raise ValueError(f"sets={sets!r} must be one of {', '.join(FAMILIES)}")
-    return (family(pick) for family in shuffled(pick, FAMILIES[sets]))
+    return (family(pick) for family in pick_each(pick, FAMILIES[sets]))

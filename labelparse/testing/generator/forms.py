@@ -1,6 +1,6 @@
 """The ways to write a label, or a whole label set, in a reply.
 
-A form gives every spelling that a reader would take as it is meant, the plainest first, and none where it does not
+A form gives every spelling that a reader would take as it is meant, the simplest first, and none where it does not
 apply. A form that gives only "" is a condition on its template.
 """
 
@@ -13,8 +13,8 @@ from itertools import cycle
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from labelparse.testing.data import WORDS
-from labelparse.testing.vocabulary import LabelText, Vocabulary, split, squash, words
+from labelparse.testing.generator.data import WORDS
+from labelparse.testing.generator.vocabulary import LabelText, Vocabulary, cased_words, lower_words, normalized
 
 LabelForm = Callable[[Vocabulary, LabelText], Iterable[str]]
 PicksForm = Callable[[Vocabulary, list[LabelText]], Iterable[str]]
@@ -32,37 +32,37 @@ def _when(condition: object, *spellings: str) -> tuple[str, ...]:
 
 def _means_none(label: LabelText) -> bool:
     """Whether selecting the label says that no other applies."""
-    return " ".join(words(label.meaning)) in WORDS["no_option"] or "none" in words(label.meaning)
+    return " ".join(lower_words(label.meaning)) in WORDS["no_option"] or "none" in lower_words(label.meaning)
 
 
-def _known(table: str, spelling: str) -> list[str]:
-    entries: list[str] = WORDS[table].get(" ".join(words(spelling)), [])
+def _look_up(table: str, spelling: str) -> list[str]:
+    entries: list[str] = WORDS[table].get(" ".join(lower_words(spelling)), [])
     return entries
 
 
-def _own(vocabulary: Vocabulary, label: LabelText, spellings: Iterable[str]) -> list[str]:
+def _unambiguous(vocabulary: Vocabulary, label: LabelText, spellings: Iterable[str]) -> list[str]:
     """Keep the spellings that point to `label` alone."""
-    if vocabulary.spellings[squash(label.meaning)] > 1:
+    if vocabulary.spellings[normalized(label.meaning)] > 1:
         return []
     return [spelling for spelling in spellings if vocabulary.points_only_to(label, spelling)]
 
 
 def _mention(vocabulary: Vocabulary, label: LabelText) -> Iterator[str]:
-    """The label as it stands inside a sentence."""
+    """The label as it is written inside a sentence."""
     name = label.name
     if vocabulary.keyed:
         yield from _when(name not in ("a", "i"), name, f"**{name}**")
         yield from (f"({name})", f"option {name}")
-        if 0 < len(words(label.text)) <= 2:
+        if 0 < len(lower_words(label.text)) <= 2:
             yield from (f"{name} ({label.text})", f"({name}) {label.text}")
     else:
-        yield from _when(not set(words(name)) & set(WORDS["small"]) and len(words(name)) <= 3, name)
+        yield from _when(not set(lower_words(name)) & set(WORDS["small"]) and len(lower_words(name)) <= 3, name)
         yield from (f'"{name}"', f"**{name}**", f"'{name}'")
 
 
 def _deniable(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     """A mention that `not` can stand before without spelling another label, as `not spam` does."""
-    own = squash(label.meaning)
+    own = normalized(label.meaning)
     for prefix in WORDS["negative_prefixes"]:
         if prefix + own in vocabulary.spellings or (
             own.startswith(prefix) and own[len(prefix) :] in vocabulary.spellings
@@ -79,16 +79,16 @@ def _number(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
 def _cased(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     name = label.name
     cases = dict.fromkeys((name.lower(), name.upper(), name.title()))
-    return [cased for cased in cases if cased != name and vocabulary.spellings[squash(cased)] == 1]
+    return [cased for cased in cases if cased != name and vocabulary.spellings[normalized(cased)] == 1]
 
 
 def _separated(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     if not re.fullmatch(r"[A-Za-z _-]+", label.name):
         return ()
-    parts = split(label.name)
+    parts = cased_words(label.name)
     joined = [*(separator.join(parts) for separator in " _-"), "".join(map(str.capitalize, parts))]
     return [
-        each for each in joined if len(parts) > 1 and each != label.name and vocabulary.spellings[squash(each)] == 1
+        each for each in joined if len(parts) > 1 and each != label.name and vocabulary.spellings[normalized(each)] == 1
     ]
 
 
@@ -97,38 +97,39 @@ def _mistyped(vocabulary: Vocabulary, label: LabelText) -> Iterator[str]:
     text = label.meaning
     # The first is the label itself. Only these can come within 2 edits of a typo.
     close = process.extract(text.casefold(), vocabulary.meanings, scorer=OSA.distance, score_cutoff=3, limit=None)
-    rivals = [meaning for meaning, *_ in close[1:]]
+    neighbours = [meaning for meaning, *_ in close[1:]]
     for word in _LONG_WORD.finditer(text):
         for at in range(word.start() + 2, word.end() - 2):
             before, letter, following, after = text[:at], text[at], text[at + 1], text[at + 2 :]
             for edit in (letter * 2 + following, following, following + letter):
                 typo = before + edit + after
-                if typo == text or set(words(typo)) & set(WORDS["no_typos"]):
+                if typo == text or set(lower_words(typo)) & set(WORDS["no_typos"]):
                     continue
-                if process.extractOne(typo.casefold(), rivals, scorer=OSA.distance, score_cutoff=2) is None:
+                if process.extractOne(typo.casefold(), neighbours, scorer=OSA.distance, score_cutoff=2) is None:
                     yield typo
 
 
 def _inflected(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
-    parts = split(label.meaning)
+    parts = cased_words(label.meaning)
     reorderable = len(parts) == 2 and all(part.islower() and len(part) > 3 for part in parts) and not label.text
     swapped = _when(reorderable, "_".join(reversed(parts)), " ".join(reversed(parts)))
-    return _own(vocabulary, label, [*_known("inflected", label.meaning), *swapped])
+    return _unambiguous(vocabulary, label, [*_look_up("inflected", label.meaning), *swapped])
 
 
 def _shortened(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     parts = re.split(" ?/ ?| & ", label.name)
     compound = len(parts) > 1 and all(part.isalpha() and len(part) > 2 for part in parts)
-    return _own(vocabulary, label, [*_known("shortened", label.name), *_when(compound, *parts)])
+    return _unambiguous(vocabulary, label, [*_look_up("shortened", label.name), *_when(compound, *parts)])
 
 
 def _text(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
-    return _when(label.text and vocabulary.spellings[squash(label.text)] == 1, label.text)
+    return _when(label.text and vocabulary.spellings[normalized(label.text)] == 1, label.text)
 
 
-def _shared(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
-    twins = label.text and any(other.text == label.text for other in vocabulary.rivals(label))
-    return _when(twins and all(label.text != other.name for other in vocabulary.labels), label.text)
+def _shared_text(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
+    """The option's text, where another option has the same."""
+    is_shared = label.text and any(other.text == label.text for other in vocabulary.others(label))
+    return _when(is_shared and all(label.text != other.name for other in vocabulary.labels), label.text)
 
 
 def _keyed(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
@@ -141,48 +142,54 @@ def _value(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     quantity = _QUANTITY.fullmatch(label.text)
     if not quantity:
         return ()
-    taken = {float(number) for other in vocabulary.rivals(label) for number in _NUMBER.findall(" ".join(other))}
+    taken = {float(number) for other in vocabulary.others(label) for number in _NUMBER.findall(" ".join(other))}
     return _when(float(quantity[1]) not in taken, quantity[1])
 
 
 def _reworded(vocabulary: Vocabulary, label: LabelText) -> Iterator[str]:
-    yield from _own(vocabulary, label, _known("reworded", label.text))
+    yield from _unambiguous(vocabulary, label, _look_up("reworded", label.text))
     for number in _value(vocabulary, label):
         unit = label.text.removeprefix(number)
         yield f"{number}{'0' if '.' in number else '.0'}{unit}"
         yield from _when(unit, number, number + unit.strip())
-        yield from (f"{number} {name}" for name in _known("units", unit))
+        yield from (f"{number} {name}" for name in _look_up("units", unit))
 
 
 def _gradable(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     """A word that `mostly` can stand before, in a set that has no degrees of it."""
-    return _own(vocabulary, label, _when(label.meaning.lower() in WORDS["gradable"], label.meaning.lower()))
+    return _unambiguous(vocabulary, label, _when(label.meaning.lower() in WORDS["gradable"], label.meaning.lower()))
 
 
 def _everyday(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
-    sentences = _known("everyday", label.name) + _known("everyday", label.text)
+    """A sentence that uses the label's word in its everyday sense."""
+    sentences = _look_up("everyday", label.name) + _look_up("everyday", label.text)
     return [sentence for sentence in sentences if not vocabulary.is_named_in(sentence, apart_from=label)]
 
 
 def _implied(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
-    sentences = [sentence for sentence in _known("implied", label.meaning) if not vocabulary.is_named_in(sentence)]
-    return sentences if _own(vocabulary, label, [label.meaning]) else ()
+    """A sentence that implies the label and names none."""
+    sentences = [sentence for sentence in _look_up("implied", label.meaning) if not vocabulary.is_named_in(sentence)]
+    return sentences if _unambiguous(vocabulary, label, [label.meaning]) else ()
 
 
-def _outside(vocabulary: Vocabulary, spellings: Iterable[str]) -> list[str]:
-    return [spelling for spelling in spellings if vocabulary.closed and squash(spelling) not in vocabulary.spellings]
+def _off_list(vocabulary: Vocabulary, spellings: Iterable[str]) -> list[str]:
+    return [
+        spelling for spelling in spellings if vocabulary.closed and normalized(spelling) not in vocabulary.spellings
+    ]
 
 
 def _near(vocabulary: Vocabulary, label: LabelText) -> Iterable[str]:
     """An answer that is close to the label and is not in the set: `mixed`, or a snake_case name less a word."""
     parts = label.name.split("_")
     invented = _when(len(parts) == 3 and min(map(len, parts)) > 3, f"{parts[0]}_{parts[-1]}")
-    spellings = _own(vocabulary, label, [*_known("near", label.meaning), *invented])
-    return _outside(vocabulary, (each for each in spellings if set(words(each)) != set(words(label.meaning))))
+    spellings = _unambiguous(vocabulary, label, [*_look_up("near", label.meaning), *invented])
+    return _off_list(
+        vocabulary, (each for each in spellings if set(lower_words(each)) != set(lower_words(label.meaning)))
+    )
 
 
-def _stranger(vocabulary: Vocabulary) -> Iterable[str]:
-    return _outside(vocabulary, (word for word in WORDS["strangers"] if not vocabulary.is_named_in(word)))
+def _unrelated(vocabulary: Vocabulary) -> Iterable[str]:
+    return _off_list(vocabulary, (word for word in WORDS["unrelated"] if not vocabulary.is_named_in(word)))
 
 
 def _beyond(vocabulary: Vocabulary) -> Iterable[str]:
@@ -197,10 +204,10 @@ def _beyond(vocabulary: Vocabulary) -> Iterable[str]:
     if len(quantities) == len(names):
         far = int(max(abs(float(found[1])) for found in quantities)) * 3 + 101
         spellings.append(f"{far} {quantities[0][2] or ''}".strip())
-    return _outside(vocabulary, spellings)
+    return _off_list(vocabulary, spellings)
 
 
-def _listed(vocabulary: Vocabulary) -> Iterable[str]:
+def _on_one_line(vocabulary: Vocabulary) -> Iterable[str]:
     names = [label.name for label in vocabulary.labels]
     return ", ".join(names), ", ".join(f'"{name}"' for name in names), " | ".join(names)
 
@@ -222,7 +229,7 @@ def _reviewed(vocabulary: Vocabulary) -> Iterable[str]:
     return _when(remarks, "\n".join(f"- **{label.name}**: {remark}" for label, remark in lines))
 
 
-def _top(vocabulary: Vocabulary) -> Iterable[str]:
+def _scale_maximum(vocabulary: Vocabulary) -> Iterable[str]:
     """The top of a rating scale, as in `4/5`."""
     scale = not vocabulary.keyed and all(label.name.isdecimal() for label in vocabulary.labels)
     return [max((label.name for label in vocabulary.labels), key=int)] if scale and len(vocabulary.labels) > 2 else ()
@@ -252,7 +259,7 @@ def _picks_lines(vocabulary: Vocabulary, picks: list[LabelText]) -> Iterator[str
 
 def _picks_letters(vocabulary: Vocabulary, picks: list[LabelText]) -> Iterable[str]:
     letters = "".join(sorted(label.name for label in picks))
-    return _when(vocabulary.lettered and letters.isupper() and squash(letters) not in vocabulary.spellings, letters)
+    return _when(vocabulary.lettered and letters.isupper() and normalized(letters) not in vocabulary.spellings, letters)
 
 
 def _line_for_each(styles: list[tuple[str, str]]) -> PicksForm:
@@ -283,19 +290,19 @@ LABEL_FORMS: dict[str, LabelForm] = {
     "wide": lambda _, label: _when(label.name.isascii(), label.name.translate(_FULL_WIDTH)),
     "decomposed": lambda _, label: {unicodedata.normalize("NFD", label.name)} - {label.name},
     "text": _text,
-    "shared": _shared,
+    "shared": _shared_text,
     "keyed": _keyed,
     "value": _value,
     "reworded": _reworded,
-    "none": lambda _, label: _when(" ".join(words(label.text)) in WORDS["no_option"], ""),
+    "none": lambda _, label: _when(" ".join(lower_words(label.text)) in WORDS["no_option"], ""),
     "selectable": lambda _, label: _when(not _means_none(label), ""),
     "gradable": _gradable,
     "middle": lambda _, label: _when(label.meaning.lower() == "neutral", "neutral"),
     "everyday": _everyday,
     "implied": _implied,
     "near": _near,
-    "opposite": lambda vocabulary, label: _own(vocabulary, label, _known("opposite", label.meaning)),
-    "misquoted": lambda vocabulary, label: _stranger(vocabulary) if label.text else (),
+    "opposite": lambda vocabulary, label: _unambiguous(vocabulary, label, _look_up("opposite", label.meaning)),
+    "misquoted": lambda vocabulary, label: _unrelated(vocabulary) if label.text else (),
 }
 
 SET_FORMS: dict[str, SetForm] = {
@@ -304,13 +311,13 @@ SET_FORMS: dict[str, SetForm] = {
     "letters": lambda vocabulary: _when(vocabulary.lettered, ""),
     "closed": lambda vocabulary: _when(vocabulary.closed, ""),
     "without_none": lambda vocabulary: _when(vocabulary.closed and not any(map(_means_none, vocabulary.labels)), ""),
-    "stranger": _stranger,
+    "unrelated": _unrelated,
     "beyond": _beyond,
-    "listed": _listed,
+    "listed": _on_one_line,
     "lines": _lines,
     "numbered": _numbered,
     "reviewed": _reviewed,
-    "top": _top,
+    "top": _scale_maximum,
 }
 
 PICKS_FORMS: dict[str, PicksForm] = {

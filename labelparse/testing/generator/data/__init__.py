@@ -1,4 +1,4 @@
-"""The generator's templates and words. It shares none with labelparse's parser, which it also tests."""
+"""The generator's templates and word lists."""
 
 import tomllib
 from importlib.resources import files
@@ -26,3 +26,8 @@ ALL_KINDS = KINDS | MULTIPLE_KINDS
 POOLS: dict[str, list[str]] = _load("phrases") | {name: kind.templates for name, kind in ALL_KINDS.items()}
 WORDS = _load("words")
 LABEL_SETS = _load("label_sets")
+
+ANSWERS = tuple(name for name, kind in KINDS.items() if kind.reading in ("x", "x-or-none"))
+NON_ANSWERS = tuple(name for name, kind in KINDS.items() if kind.reading in ("none", "not-x"))
+MULTIPLE_ANSWERS = tuple(name for name, kind in MULTIPLE_KINDS.items() if kind.reading == "picks")
+MULTIPLE_NON_ANSWERS = tuple(name for name, kind in MULTIPLE_KINDS.items() if kind.reading == "none")
