@@ -8,6 +8,7 @@ METRIC_NAMES = {"f1": "F1", "accuracy": "accuracy", "micro_f1": "micro-F1"}
 
 
 def decimal(value: float) -> str:
+    """Three decimals. Like the other formats, it writes NaN as a dash."""
     return BLANK if isnan(value) else f"{value:z.3f}"
 
 
@@ -41,6 +42,7 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:
+    """`a, b and c`, or past `most` names, `a, b and 7 more`."""
     every = list(names)
     *first, last = every if len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1} more"]
     return f"{', '.join(first)} and {last}" if first else last

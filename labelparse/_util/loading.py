@@ -3,7 +3,7 @@
 import importlib
 import sys
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
@@ -11,7 +11,7 @@ from typing import Any
 
 
 def load_function(name: str) -> Callable[..., Any]:
-    """Give the callable that `module:function` or `file.py:function` names. `function` may be dotted.
+    """The callable that `module:function` or `file.py:function` names. `function` may be dotted.
 
     A module is looked for in the current folder too, and a file can import its neighbours, as with `python`.
     """
@@ -29,20 +29,6 @@ def load_function(name: str) -> Callable[..., Any]:
     if not callable(function):
         raise ValueError(f"{name} is not a function: its type is {type(function).__name__}")
     return function
-
-
-class NamedFunction(partial[Any]):
-    """A function that is pickled as its name, for systems where the process that runs it cannot be forked."""
-
-    name: str
-
-    def __new__(cls, name: str) -> "NamedFunction":
-        named = super().__new__(cls, load_function(name))
-        named.name = name
-        return named
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NamedFunction, (self.name,)
 
 
 def _import(module: str) -> ModuleType:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from labelparse._util.extras import MissingExtraError
+from labelparse._util.files import printable
 from labelparse.cli.bench import bench
 from labelparse.cli.check import check
 from labelparse.cli.collect import collect
@@ -21,12 +22,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(bench)
-app.command()(check)
-app.command()(collect)
-app.command()(parse)
-app.command()(prune)
-app.command()(sheet)
+for command in (bench, parse, sheet, check, collect, prune):
+    app.command()(command)
 
 
 def _version(asked: bool) -> None:
@@ -54,5 +51,5 @@ def run_command(arguments: list[str]) -> None:
     try:
         app(arguments)
     except (ValueError, OSError, MissingExtraError) as error:
-        print(f"labelparse: {error}", file=sys.stderr)
+        print(f"labelparse: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -1,12 +1,27 @@
 """`labelparse check`: property-test a parser."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, cast
 
 import typer
 
-from labelparse._util.loading import NamedFunction
+from labelparse._util.loading import load_function
 from labelparse.replies.labels_file import read_labels, split_labels
+
+
+class NamedFunction(partial[Any]):
+    """A function that is pickled as its name, for systems where the process that runs it cannot be forked."""
+
+    name: str
+
+    def __new__(cls, name: str) -> "NamedFunction":
+        named = super().__new__(cls, load_function(name))
+        named.name = name
+        return named
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NamedFunction, (self.name,)
 
 
 def _list_names(asked: bool) -> None:
@@ -30,14 +45,15 @@ def check(
         typer.Argument(
             metavar="MODULE:FUNCTION",
             help="The parser, or file.py:function. It is called as function(reply, labels), or with --labels as "
-            "function(reply), and gives a label or None.",
+            "function(reply), and returns a label or None.",
         ),
     ],
     labels: Annotated[
         str | None, typer.Option(metavar="A,B,C", help="Your labels. By default label sets are made up.")
     ] = None,
     labels_file: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Your labels or options: text, CSV, JSON or TOML.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Your labels or options, as text, CSV, JSON or TOML. Aliases are not used."),
     ] = None,
     option: Annotated[
         list[str] | None, typer.Option(metavar="KEY=TEXT", help="A multiple-choice option. Repeat it for each.")
@@ -46,18 +62,20 @@ def check(
         str, typer.Option(metavar="all|classes|options", help="The label sets to make up: lists, mappings or both.")
     ] = "all",
     multiple: Annotated[
-        bool, typer.Option("--multiple", help="Replies may select several labels, and the parser gives a list.")
+        bool, typer.Option("--multiple", help="Replies may select several labels, and the parser returns a list.")
     ] = False,
     full: Annotated[bool, typer.Option("--full", help="Show every row and example, not only the worst.")] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME,...", help="Check only these kinds of reply or properties.")
     ] = None,
-    skip: Annotated[list[str] | None, typer.Option(metavar="NAME,...", help="Leave these out.")] = None,
+    skip: Annotated[
+        list[str] | None, typer.Option(metavar="NAME,...", help="Leave out these kinds of reply or properties.")
+    ] = None,
     cases: Annotated[
         int | None,
         typer.Option(help="Cases for each kind, with no time limit. By default 100, within 20 seconds.", metavar="N"),
     ] = None,
-    seed: Annotated[int, typer.Option(help="Another seed gives other replies.", metavar="N")] = 0,
+    seed: Annotated[int, typer.Option(help="The seed of the generated replies.", metavar="N")] = 0,
     timeout: Annotated[
         float, typer.Option(help="The seconds after which a call counts as a hang.", metavar="SECONDS")
     ] = 4.0,

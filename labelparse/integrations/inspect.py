@@ -1,14 +1,16 @@
 """A scorer and a PFR metric for Inspect, which finds them by entry point as `labelparse/label` and `labelparse/pfr`."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from labelparse._util.extras import needs_extra
-from labelparse.integrations.questions import gold_positions, is_right, positions
+from labelparse.integrations.questions import gold_positions, is_right, label_positions
 from labelparse.parsing.options import default_keys
 from labelparse.parsing.parser import Parser
 
 with needs_extra("inspect"):
+    from inspect_ai.model import ModelOutput
     from inspect_ai.scorer import (
         CORRECT,
         INCORRECT,
@@ -51,60 +53,59 @@ def label(
 ) -> Scorer:
     """Scores the label that a reply commits to. No label is `NOANSWER`, which accuracy counts as wrong.
 
+    `aliases`, `layers`, `field` and `min_confidence` are passed to `Parser`.
+
     Args:
-        labels: As for `Parser`. By default each sample's `choices` are the options.
-        aliases: As for `Parser`.
-        layers: As for `Parser`.
-        field: As for `Parser`.
-        min_confidence: As for `Parser`.
+        labels: Class names or `{key: text}` options. By default each sample's `choices` are the options.
         multiple: If true, the reply must select exactly the sample's targets. If false, it selects one label, and any
             of the targets is right. By default it is true for the prompts of `multiple_choice(multiple_correct=True)`.
     """
-
-    def build(labels: Any, several: bool) -> Parser:
-        settings: dict[str, Any] = {} if min_confidence is None else {"min_confidence": min_confidence}
-        return Parser(labels, aliases=aliases, layers=layers, field=field, multiple=several, **settings)
-
-    fixed = {
-        several: build(labels, several) for several in {bool(multiple), multiple is not False} if labels is not None
-    }
+    make_parser = partial(Parser, aliases=aliases, layers=layers, field=field, min_confidence=min_confidence)
+    if labels is not None:
+        make_parser(labels)  # Bad settings fail now, before any model is called.
 
     async def score(state: TaskState, target: Target) -> Score:
-        if not fixed and not state.choices:
+        if labels is None and not state.choices:
             raise ValueError(f"sample {state.sample_id} has no choices, so the scorer needs labels")
         prompt = "\n".join(["", *(message.text for message in state.messages if message.role == "user"), ""])
         several = _ASKS_FOR_SEVERAL in prompt if multiple is None else multiple
         texts = [choice.value for choice in sorted(state.choices, key=lambda choice: choice.original_position)]
         keys = default_keys(len(texts))
-        parser = fixed.get(several) or build(dict(zip(keys, texts, strict=True)), several)
-        names = parser.label_set.names
+        parser = make_parser(dict(zip(keys, texts, strict=True)) if labels is None else labels, multiple=several)
         try:
-            gold = gold_positions(parser, target[0] if len(target) == 1 else list(target), several)
+            gold = gold_positions(parser, target[0] if len(target) == 1 else list(target))
         except ValueError as error:
             raise ValueError(f"sample {state.sample_id}: {error}") from None
-
-        order = list(range(len(names))) if fixed else _order_shown(keys, texts, prompt)
-        if order != sorted(order):
-            parser = build(dict(zip(keys, (texts[index] for index in order), strict=True)), several)
-        stop = state.output.stop_reason if state.output.choices else None
-        reading = parser.explain(state.output.completion or _tool_calls(state), stop)
-        details = {name: getattr(reading, name) for name in ("reason", "confidence", "layer", "rule")}
-        details["parser"] = parser.signature
-        if reading.reason:
-            reason = _INSPECT_REASONS.get(reading.reason, "invalid_response_format")
-            return Score(value=NOANSWER, explanation=str(reading), reason=reason, metadata=details)
-        selected = sorted(order[position] for position in positions(parser, reading.label, several))
-        value = CORRECT if is_right(selected, gold, several) else INCORRECT
-        answer = ", ".join(names[position] for position in selected)
-        return Score(value=value, answer=answer, explanation=str(reading), metadata=details)
+        order = list(range(len(parser.label_set.names)))
+        if labels is None:
+            order = _order_shown(keys, texts, prompt)
+            parser = make_parser(dict(zip(keys, (texts[index] for index in order), strict=True)), multiple=several)
+        return _score(parser, _response(state.output), gold, order)
 
     return score
 
 
-def _tool_calls(state: TaskState) -> dict[str, Any]:
-    """The model's last message, for one that answers in a tool call and has no text."""
-    calls = state.output.message.tool_calls if state.output.choices else None
-    return {"role": "assistant", "tool_calls": [{"arguments": call.arguments} for call in calls or ()]}
+def _response(output: ModelOutput) -> dict[str, Any]:
+    """The model's output as a chat message, with its tool calls and its finish reason."""
+    message: dict[str, Any] = {"role": "assistant", "content": output.completion}
+    if output.choices:
+        message["tool_calls"] = [{"arguments": call.arguments} for call in output.message.tool_calls or ()]
+        message["stop_reason"] = output.stop_reason
+    return message
+
+
+def _score(parser: Parser, response: dict[str, Any], gold: set[int], order: list[int]) -> Score:
+    """`order` gives the position that each of the parser's labels has in the sample, and so in `gold`."""
+    reading = parser.explain(response)
+    details = {name: getattr(reading, name) for name in ("reason", "confidence", "layer", "rule")}
+    details["parser"] = parser.signature
+    if reading.reason:
+        reason = _INSPECT_REASONS.get(reading.reason, "invalid_response_format")
+        return Score(value=NOANSWER, explanation=str(reading), reason=reason, metadata=details)
+    selected = sorted(order[position] for position in label_positions(parser, reading.label))
+    value = CORRECT if is_right(selected, gold, parser.multiple) else INCORRECT
+    answer = ", ".join(parser.label_set.names[position] for position in selected)
+    return Score(value=value, answer=answer, explanation=str(reading), metadata=details)
 
 
 def _order_shown(keys: Sequence[str], texts: list[str], prompt: str) -> list[int]:

@@ -5,7 +5,7 @@ from itertools import islice
 from string import ascii_uppercase
 from typing import Any
 
-from labelparse.integrations.questions import QuestionParsers, positions
+from labelparse.integrations.questions import QuestionParsers, label_positions
 from labelparse.parsing.parser import Parser, explain_pairs
 from labelparse.parsing.result import BOTTOM, Reading
 
@@ -15,11 +15,11 @@ class LabelFilter:
 
     Args:
         labels: The labels that all documents share.
-        choices: Instead of `labels`, the field with a document's options, or a list of fields with one option each.
+        choices: Instead of `labels`, the field with a document's options (a list, a `{key: text}` mapping, or `label`
+            and `text` lists as in ARC), or a list of fields with one option each.
         keys: The keys that the prompt gives to a list of options.
-        output: How the task's target spells a label, from `{label}`, `{text}` and `{index}`.
-        multiple: A reply may select several labels. They are written in the labels' order.
-        separator: What the task's target puts between several labels.
+        output: How the task's target spells a label, from `{label}`, `{text}` and `{index}` (from 0).
+        separator: With `multiple=True`, what the task's target puts between labels. They are in the labels' order.
         **settings: Passed to `Parser`.
     """
 
@@ -29,7 +29,6 @@ class LabelFilter:
         choices: str | Sequence[str] | None = None,
         keys: Sequence[str] = ascii_uppercase,
         output: str = "{label}",
-        multiple: bool = False,
         separator: str = ", ",
         **settings: Any,
     ) -> None:
@@ -39,8 +38,8 @@ class LabelFilter:
             output.format(label="", text="", index=0)
         except (KeyError, IndexError, ValueError):
             raise ValueError(f"output may hold only {{label}}, {{text}} and {{index}}, not {output!r}") from None
-        self._parsers = QuestionParsers(labels, choices, keys, multiple=multiple, **settings)
-        self._output, self._multiple, self._separator = output, multiple, separator
+        self._parsers = QuestionParsers(labels, choices, keys, **settings)
+        self._output, self._separator = output, separator
 
     def apply(self, resps: Iterable[Sequence[str] | str], docs: Iterable[Mapping[str, Any]]) -> list[list[str] | str]:
         """A list of replies per document, or one reply where `take_first` came before, gives the same shape."""
@@ -51,17 +50,17 @@ class LabelFilter:
             own = [entry] if isinstance(entry, str) else entry
             parsers += [self._parsers(doc)] * len(own)
             replies += own
-        written = map(self._written, parsers, explain_pairs(parsers, replies))
-        return [next(written) if isinstance(entry, str) else list(islice(written, len(entry))) for entry in entries]
+        outputs = map(self._format, parsers, explain_pairs(parsers, replies))
+        return [next(outputs) if isinstance(entry, str) else list(islice(outputs, len(entry))) for entry in entries]
 
-    def _written(self, parser: Parser, reading: Reading) -> str:
+    def _format(self, parser: Parser, reading: Reading) -> str:
         # Not the harness's usual "[invalid]", which `ignore_punctuation` would turn into the label "invalid".
         if reading.reason:
             return BOTTOM
         labels = parser.label_set
         return self._separator.join(
             self._output.format(label=labels.names[index], text=(labels.texts or labels.names)[index], index=index)
-            for index in positions(parser, reading.label, self._multiple)
+            for index in label_positions(parser, reading.label)
         )
 
 

@@ -55,23 +55,23 @@ class QuestionParsers:
         return {str(key): str(text) for key, text in keyed_texts(options)}
 
 
-def positions(parser: Parser, reading: Any, multiple: bool) -> list[int]:
-    """Where a parser's label, or each of its several labels, stands in its label set."""
-    return [parser.label_set.values.index(label) for label in (reading if multiple else [reading])]
+def label_positions(parser: Parser, reading: Any) -> list[int]:
+    """The position in the parser's label set of the label that it gave, or of each of several."""
+    return [parser.label_set.values.index(label) for label in (reading if parser.multiple else [reading])]
 
 
-def gold_positions(parser: Parser, gold: Any, multiple: bool) -> set[int]:
-    """Where the gold labels stand in the parser's label set. Raises `ValueError` for one that is not in it.
+def gold_positions(parser: Parser, gold: Any) -> set[int]:
+    """The gold labels' positions in the parser's label set. Raises `ValueError` for one that is not in it.
 
     `gold` is a label or a list of them. Unless the labels are numbers, an integer is a position from 0, as a
     `ClassLabel` stores it. With `multiple`, one text may hold several labels: `A, C` or `AC`.
     """
-    labels = parser.label_set
+    labels, multiple = parser.label_set, parser.multiple
     if isinstance(gold, Iterable) and not isinstance(gold, str):
         items = list(gold)
         if not items and not multiple:
             raise ValueError("the list of gold labels is empty")
-        if multiple and _is_multi_hot(items, labels.names):
+        if _is_multi_hot(items, labels.names, multiple):
             return {position for position, flag in enumerate(items) if flag}
         return {_position(parser, item) for item in items}
     if multiple and isinstance(gold, str) and labels.spelled(gold) is None:
@@ -85,11 +85,11 @@ def is_right(selected: Iterable[int], gold: set[int], multiple: bool) -> bool:
     return set(selected) == gold if multiple else set(selected) <= gold
 
 
-def _is_multi_hot(items: list[Any], names: Sequence[str]) -> bool:
-    """Whether `items` is a 0 or 1 for each label. For two labels, `[0, 1]` could be positions as well."""
+def _is_multi_hot(items: list[Any], names: Sequence[str], multiple: bool) -> bool:
+    """Whether `items` is a 0 or 1 for each label. Raises where they could as well be positions."""
     if len(items) != len(names) or not all(not isinstance(item, str) and item in (0, 1) for item in items):
         return False
-    if len(names) == 2 and items[0] != items[1] and not isinstance(items[0], bool):
+    if not multiple or (len(names) == 2 and items[0] != items[1] and not isinstance(items[0], bool)):
         raise ValueError(f"the gold labels {items} could be positions or a flag for each label: give their names")
     return True
 

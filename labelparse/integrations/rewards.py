@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any
 
-from labelparse.integrations.questions import QuestionParsers, gold_positions, is_right, positions
+from labelparse.integrations.questions import QuestionParsers, gold_positions, is_right, label_positions
 from labelparse.parsing.parser import DEFAULT, explain_pairs
 from labelparse.parsing.responses import unpack
 from labelparse.parsing.result import Reading, Span
@@ -77,16 +77,16 @@ class LabelReward:
         readings = explain_pairs(parsers, texts, candidates=not self._multiple)
         graded = []
         for parser, text, reading, gold in zip(parsers, texts, readings, golds, strict=True):
-            expected = gold_positions(parser, gold, self._multiple)
+            expected = gold_positions(parser, gold)
             right = None
-            if reading.reason is None and not _also_answers_otherwise(text, reading):
-                right = is_right(positions(parser, reading.label, self._multiple), expected, self._multiple)
+            if reading.reason is None and not _repeats_answer_line(text, reading):
+                right = is_right(label_positions(parser, reading.label), expected, parser.multiple)
             graded.append({"score": self._rewards[right], "acc": float(bool(right)), "no_label": float(right is None)})
         return graded
 
 
-def _also_answers_otherwise(reply: str, reading: Reading) -> bool:
-    """Whether the line that gives the answer is there with another label too, outside the reasoning.
+def _repeats_answer_line(reply: str, reading: Reading) -> bool:
+    """Whether the line that gives the answer also occurs with another label, outside the reasoning.
 
     The parser may take that for a correction. As a habit it is a way of listing the labels, so it is not rewarded.
     """

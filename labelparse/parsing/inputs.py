@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Mapping
+from numbers import Number
 from typing import Any
 
 
 def as_list(column: Any) -> list[Any]:
-    """The cells of a column, or the items of any other iterable."""
+    """The values of a column, or the items of any other iterable."""
     if isinstance(column, str | bytes | Mapping) or hasattr(column, "columns") or hasattr(column, "column_names"):
         raise TypeError(f"expected a list or one column of replies, not a {type(column).__name__}")
     for method in ("to_pylist", "tolist"):
@@ -25,5 +26,7 @@ def shaped_like(column: Any, labels: list[Any]) -> Any:
 
 
 def is_missing(value: Any) -> bool:
-    """Whether a value is None, or one of the forms that pandas gives it."""
-    return value is None or type(value).__name__ in ("NAType", "NaTType") or value != value
+    """Whether a value is None, a NaN, or pandas' NA or NaT."""
+    if isinstance(value, Number):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")

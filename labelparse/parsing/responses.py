@@ -4,9 +4,11 @@ Responses are recognised by their fields, so an object and its dict are read ali
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
+
+from labelparse.parsing.inputs import is_missing
 
 CUT_OFF = frozenset(
     {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
@@ -22,12 +24,12 @@ BLOCKED = frozenset(
 """Finish reasons, in lower case, for a reply that the model or a filter refused."""
 
 Unpacked = tuple[str, str | None]
+"""A reply's text and its finish reason."""
 
 _FINISH_FIELDS = ("done_reason", "finish_reason", "finishReason", "stopReason", "stop_reason")
 _SAMPLE_FIELDS = ("choices", "candidates", "outputs", "generations")  # OpenAI, Gemini, vLLM, LangChain
 _TEXT_FIELDS = ("content", "parts", "text", "response", "generation")
 _TEXTLESS_FIELDS = ("tool_calls", "function_call", "refusal", "reasoning_content", "reasoning", "thinking")
-# One of these tells a response from a structured answer such as {"text": "Spain win", "label": "Sports"}.
 _RESPONSE_FIELDS = (*_FINISH_FIELDS, "role", "response_metadata", "generation_info", "done", "model")
 _MODEL_ROLES = ("assistant", "model", "ai", "AIMessageChunk")
 _TOOL_ROLES = ("tool", "function")
@@ -62,7 +64,7 @@ def unpack_all(reply: Any) -> list[Unpacked]:
     """`unpack` for each sample in a response that may hold several. There is always at least one."""
     if isinstance(reply, str):
         return [(reply, None)]
-    if reply is None or type(reply).__name__ in ("NAType", "NaTType") or (isinstance(reply, float) and reply != reply):
+    if is_missing(reply):
         return [("", None)]
     if isinstance(reply, int | float):  # a column of digits or of true and false, as pandas reads it
         return [(str(reply).removesuffix(".0"), None)]
@@ -72,11 +74,14 @@ def unpack_all(reply: Any) -> list[Unpacked]:
 
 
 def _samples(response: Any) -> list[Unpacked]:
+    """Find the samples in a response, a conversation, or a list of responses."""
     if isinstance(response, list | tuple) and response:
         if all(map(_role, response)):
-            return [_last_turn(response)]
-        if any(_get(block, "type") in _BLOCK_TYPES for block in response):  # a message's content
-            return [_sample({"content": response})]
+            # Only the last turn is the reply: earlier ones may be demonstrations.
+            turns = [message for message in response if _role(message) not in _TOOL_ROLES] or response
+            return [_sample(turns[-1])]
+        if any(_get(block, "type") in _BLOCK_TYPES for block in response):
+            return [_output_items(response, None)]
         return [sample for item in response for sample in _samples(item)]
     if (samples := _get(response, *_SAMPLE_FIELDS)) is not None:
         if not isinstance(samples, list | tuple):
@@ -91,21 +96,14 @@ def _samples(response: Any) -> list[Unpacked]:
     return [_sample(response)]
 
 
-def _last_turn(messages: list[Any] | tuple[Any, ...]) -> Unpacked:
-    """Only the last turn is the reply: earlier ones may be demonstrations."""
-    return _sample(next((one for one in reversed(messages) if _role(one) not in _TOOL_ROLES), messages[-1]))
-
-
 def _sample(sample: Any) -> Unpacked:
-    if _role(sample) not in (None, *_MODEL_ROLES):
-        raise ValueError(f"expected the model's reply, but the last message has the role {_role(sample)!r}")
+    """Find the message in one sample, and read it."""
+    _check_role(sample)
     finish_reason = _finish_reason(sample)
     output = _get(sample, "output")
     from_responses_api = isinstance(output, list) and (output or _has(sample, "status"))
     if from_responses_api and all(_get(item, "type") for item in output):
-        nested = (_get(item, "content") or () if _get(item, "type") == "message" else [item] for item in output)
-        text, refusal = _sample({"content": [block for blocks in nested for block in blocks]})
-        return text, refusal or finish_reason
+        return _output_items(output, finish_reason)
     # A choice holds a message, as do Bedrock's output, Gemini's candidate and LangChain's `message_to_dict`.
     for message in (_get(sample, "message"), _get(output, "message"), _get(sample, "content"), _get(sample, "data")):
         if message is not None and not isinstance(message, str | list | tuple):
@@ -116,7 +114,23 @@ def _sample(sample: Any) -> Unpacked:
     return _message(sample, finish_reason)
 
 
+def _output_items(items: Sequence[Any], finish_reason: str | None) -> Unpacked:
+    """Read a message's content, or the output of OpenAI's Responses API, which has messages among its blocks."""
+    blocks = []
+    for item in items:
+        _check_role(item)
+        content = _get(item, "content") or [] if _role(item) or _get(item, "type") == "message" else [item]
+        blocks += [content] if isinstance(content, str) else content
+    return _message({"content": blocks}, finish_reason)
+
+
+def _check_role(message: Any) -> None:
+    if _role(message) not in (None, *_MODEL_ROLES):
+        raise ValueError(f"expected the model's reply, but the message has the role {_role(message)!r}")
+
+
 def _is_message(item: Any) -> bool:
+    """Whether it is a message, as opposed to an error or a structured answer that has a key such as `text`."""
     fields = set(item) if isinstance(item, Mapping) else None
     if _role(item) and any(_has(item, name) for name in _TEXTLESS_FIELDS):
         return True
@@ -141,7 +155,7 @@ def _message(message: Any, finish_reason: str | None) -> Unpacked:
 
 
 def _block_text(block: Any) -> str:
-    """A block's share of the reply, which is nothing for reasoning, images and the like."""
+    """The text of a content block, which is empty for reasoning, images and the like."""
     if isinstance(block, str):
         return block
     if cited := _get(block, "citationsContent"):

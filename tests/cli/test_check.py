@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
-from labelparse._util.loading import NamedFunction
 from labelparse.cli import run_command
+from labelparse.cli.check import NamedFunction
 from labelparse.testing import KINDS, MULTIPLE_KINDS, PROPERTIES
 
 
@@ -68,6 +68,7 @@ def test_lists_what_can_be_chosen(run):
     ("arguments", "message"),
     [
         (["mine.py:absent"], "no function named 'absent'"),
+        (["\x1b[2J.py:exact"], r"cannot load \u001b[2J.py"),
         (["mine.py:exact", "--labels", "up"], "at least two"),
         (["mine.py:exact", "--option", "Paris"], "KEY=TEXT"),
         (["mine.py:exact", "--option", "A=x", "--option", "A=y"], "'A' twice"),

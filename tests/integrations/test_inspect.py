@@ -42,7 +42,7 @@ def evaluate(folder, samples, scorer, answer=lambda prompt: prompt, solver=None,
     return inspect_ai.eval(task, model, log_dir=str(folder), display="none", **options)[0]
 
 
-def figures(log):
+def accuracy_and_pfr(log):
     metrics = {name: metric.value for score in log.results.scores for name, metric in score.metrics.items()}
     return metrics["accuracy"], metrics["pfr"]
 
@@ -50,7 +50,7 @@ def figures(log):
 def test_labels(tmp_path):
     log = evaluate(tmp_path, NEWS, label(LABELS))
     scores = [sample.scores["label"] for sample in log.samples]
-    assert figures(log) == (0.5, 0.25)
+    assert accuracy_and_pfr(log) == (0.5, 0.25)
     assert [(s.value, s.answer) for s in scores] == [("C", "Sports"), ("C", "World"), ("I", "Business"), ("N", None)]
     assert scores[3].metadata["reason"] == "truncated"
 
@@ -59,7 +59,7 @@ def test_each_sample_has_its_own_choices(tmp_path):
     samples = [Sample("Q", choices=choices, target="B") for choices in (["Paris", "Rome"], ["Rome", "Oslo", "Bern"])]
     log = evaluate(tmp_path, samples, label(), lambda _: "I think it is Rome.", multiple_choice())
     assert [sample.scores["label"].answer for sample in log.samples] == ["B", "A"]
-    assert figures(log) == (0.5, 0)
+    assert accuracy_and_pfr(log) == (0.5, 0)
 
 
 @pytest.mark.parametrize("wording", ["ANSWER: {}", "I would pick ({})."])  # Inspect rewrites the first, not the second.
@@ -91,18 +91,19 @@ def test_a_question_that_asks_for_several_shuffled_options(tmp_path, target):
     assert {(sample.scores["label"].value, sample.scores["label"].answer) for sample in log.samples} == {("C", "B, D")}
 
 
-def test_an_answer_in_a_tool_call(tmp_path):
-    output = ModelOutput.for_tool_call("mockllm", "classify", {"label": "Sports"}, content="")
+@pytest.mark.parametrize("text", ["", "Let me file this."])
+def test_an_answer_in_a_tool_call(tmp_path, text):
+    output = ModelOutput.for_tool_call("mockllm", "classify", {"label": "Sports"}, content=text)
     output.usage = ModelUsage(input_tokens=1, output_tokens=1, total_tokens=2)
     task = inspect_ai.Task([Sample("Q", target="Sports")], solver=generate(tool_calls="none"), scorer=label(LABELS))
     model = get_model("mockllm/model", custom_outputs=[output])
-    assert figures(inspect_ai.eval(task, model, log_dir=str(tmp_path), display="none")[0]) == (1, 0)
+    assert accuracy_and_pfr(inspect_ai.eval(task, model, log_dir=str(tmp_path), display="none")[0]) == (1, 0)
 
 
 def test_pfr_counts_every_epoch(tmp_path):
     replies = iter(["World", "", "World", "World"])
     log = evaluate(tmp_path, [Sample("Q", target="World")], label(LABELS), lambda _: next(replies), epochs=4)
-    assert figures(log) == (0.75, 0.25)
+    assert accuracy_and_pfr(log) == (0.75, 0.25)
 
 
 @pytest.mark.parametrize(("labels", "message"), [(None, "needs labels"), (LABELS, "is not among")])
@@ -120,4 +121,4 @@ def test_the_command_line_finds_the_scorer_and_scores_a_saved_log(tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "pfr" in done.stdout
-    assert figures(read_eval_log(log.location)) == (0.5, 0.25)
+    assert accuracy_and_pfr(read_eval_log(log.location)) == (0.5, 0.25)

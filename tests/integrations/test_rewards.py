@@ -79,6 +79,7 @@ def test_the_empty_set_is_an_answer_and_no_answer_is_not():
         ({"label": [3]}, "3 is not among"),
         ({"label": [-1]}, "-1 is not among"),
         ({"label": [[]]}, "is empty"),
+        ({"label": [[0, 0, 1]]}, "positions or a flag"),
     ],
 )
 def test_a_bad_gold_label_is_an_error_even_for_a_reply_without_a_label(columns, message):

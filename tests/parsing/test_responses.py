@@ -1,9 +1,11 @@
 """Responses as dicts, in each provider's format. `integrations/test_clients.py` builds them with the libraries."""
 
 from dataclasses import make_dataclass
+from decimal import Decimal
 from types import SimpleNamespace
 
 import numpy
+import pandas
 import pytest
 
 from labelparse import Parser
@@ -62,6 +64,11 @@ def test_a_tool_call_gives_its_arguments(response):
     assert PARSER(response) == "Sports"
 
 
+@pytest.mark.parametrize("missing", [None, float("nan"), numpy.float32("nan"), Decimal("nan"), pandas.NA, pandas.NaT])
+def test_a_missing_value_is_an_empty_reply(missing):
+    assert unpack(missing) == ("", None)
+
+
 def test_arguments_follow_the_text_and_keep_their_letters():
     response = said([{"type": "text", "text": "Filing it."}, {"type": "tool_use", "input": {"label": "体育"}}])
     assert unpack(response)[0] == 'Filing it.\n\n{"label": "体育"}'
@@ -87,6 +94,8 @@ def test_arguments_follow_the_text_and_keep_their_letters():
         {"messages": [{"type": "human", "content": "World?"}, langchain("Sports")]},
         {"type": "ai", "data": langchain("Sports")},
         [{"type": "thinking", "thinking": THOUGHT}, {"type": "text", "text": "Sports"}],
+        [{"type": "reasoning", "summary": []}, said([{"type": "output_text", "text": "Sports"}], type="message")],
+        [{"type": "reasoning", "summary": []}, said("Sports")],
         {"content": "Sports"},
     ],
 )
@@ -153,7 +162,7 @@ def test_an_unknown_shape_is_an_error(response):
         PARSER(response)
 
 
-@pytest.mark.parametrize("response", [USER, [USER, said("World"), USER]])
+@pytest.mark.parametrize("response", [USER, [USER, said("World"), USER], [{"type": "reasoning"}, USER]])
 def test_a_prompt_is_not_a_reply(response):
     with pytest.raises(ValueError, match="has the role 'user'"):
         PARSER(response)
