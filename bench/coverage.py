@@ -11,12 +11,12 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from labelparse.analysis import metrics
-from labelparse.analysis.intervals import Estimate, bootstrap, class_size, has_small_classes
-from labelparse.analysis.pairs import paired_tests
-from labelparse.analysis.ratings import distribution, ratings
-from labelparse.analysis.sample import Sample, label_sets
-from labelparse.analysis.significance import permutation_test, summary, unpaired_test
+from labelparse.analysis.comparing.pairs import paired_tests
+from labelparse.analysis.stats import metrics
+from labelparse.analysis.stats.intervals import Estimate, bootstrap, class_size, has_small_classes
+from labelparse.analysis.stats.ratings import distribution, ratings
+from labelparse.analysis.stats.sample import Sample, indicator_matrix
+from labelparse.analysis.stats.significance import permutation_test, summary, unpaired_test
 from labelparse.analysis.votes import vote_statistics
 
 # Labels, items, and the exponent of Zipf's law for class sizes: 0 is balanced.
@@ -110,7 +110,7 @@ def several_trial(rng: np.random.Generator, labels: int, n: int, noise: float, r
     joint = chances(rng.uniform(0.15, 0.5, labels))[gold] * chances(rng.uniform(0, 2 * noise, labels))[error]
     joint *= np.where(lost, share_lost, 1 - share_lost)
     readings = np.column_stack([gold ^ error, np.where(lost, -1, gold ^ error)])
-    sets, every = label_sets(map(np.flatnonzero, member), labels), np.arange(len(gold))
+    sets, every = indicator_matrix(map(np.flatnonzero, member), labels), np.arange(len(gold))
     truth = (joint @ Sample(gold, readings, every, every, labels, sets).tallies * 1e6).reshape(2, 3, labels)
     drawn = rng.choice(len(joint), n, p=joint)
     found = bootstrap(from_rows(gold[drawn], readings[drawn], labels, sets=sets), resamples, rng.integers(2**32))

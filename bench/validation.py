@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from labelparse import Parser
-from labelparse.analysis.sample import label_sets
+from labelparse.analysis.stats.sample import indicator_matrix
 from labelparse.analysis.validation import stratified
 from labelparse.analysis.validation.correction import AnnotatedSample, Unread
 from labelparse.parsing.parser import BUILT_IN, explain_pairs
@@ -113,7 +113,7 @@ def corrections(population, seed, size=100, filled=None, skips=False):
         means = (scale[labels[labels >= 0]].mean() for labels in (seen, truth))
         found["mean"] = unread.mean(scale, parsed, seen), *means
         # For several labels a reply, each answer stands for its own label and the next.
-        sets = label_sets(([each, each + 1] for each in range(population.classes)), population.classes + 1)
+        sets = indicator_matrix(([each, each + 1] for each in range(population.classes)), population.classes + 1)
         scores = (2 * (sets[each] * sets[gold]).sum() / (sets[each].sum() + 2 * len(gold)) for each in (seen, truth))
         found["micro_f1"] = unread.micro_f1(sets, gold, parsed, seen), *scores
     return unread, found

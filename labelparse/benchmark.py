@@ -15,11 +15,12 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 from labelparse._util.files import StrPath
 from labelparse._util.parallel import Advance, connect, cores, in_processes
 from labelparse.analysis.analysis import DETECT, AnalysisOptions
-from labelparse.analysis.counting import add_up, count
-from labelparse.analysis.counts import Counts
-from labelparse.analysis.parsers import CountJob, Function, named
-from labelparse.analysis.ratings import numeric_scale
-from labelparse.analysis.regimes import Thresholds
+from labelparse.analysis.comparing.regimes import Thresholds
+from labelparse.analysis.counting.count import add_up, count
+from labelparse.analysis.counting.joint_counts import Counts
+from labelparse.analysis.counting.parser_set import CountJob
+from labelparse.analysis.counting.user_parsers import Function, name_parsers
+from labelparse.analysis.stats.ratings import numeric_scale
 from labelparse.parsing.labels import LabelSet
 from labelparse.replies import Description, Input, ReadSettings, read_input
 from labelparse.replies.annotation import load_annotations
@@ -138,7 +139,7 @@ def bench(
         vote=vote,
         annotations=load_annotations(settings.readings),
     )
-    job = CountJob(settings, named(parsers), options.own_column, rescore, keep_replies)
+    job = CountJob(settings, name_parsers(parsers), options.own_column, rescore, keep_replies)
     replies = _sources(replies)
     found = read_input(replies, settings, by=options.own_column)
     with _progress_bar(found.description.scored + found.description.failed, progress) as advance:
@@ -169,7 +170,7 @@ def _names(labels: Any) -> tuple[str, ...]:
 
 def _check_order(counts: Counts) -> None:
     """Labels that were taken from gold are in no meaningful order, unless they are numbers."""
-    if any(numeric_scale(cell.first.choices[0]) is None for cell in counts.cells.values() if cell.first):
+    if any(numeric_scale(group.first.choices[0]) is None for group in counts.groups.values() if group.first):
         raise ValueError("--ordered needs the labels from lowest to highest, as in --labels bad,fair,good")
 
 

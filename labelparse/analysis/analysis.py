@@ -9,16 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from labelparse._util.parallel import threaded
-from labelparse.analysis import sensitivity
-from labelparse.analysis.cell_scores import ResultRow, cell_scores
-from labelparse.analysis.comparisons import Comparison, compare
-from labelparse.analysis.counts import Counts, KeptReply
+from labelparse.analysis.comparing import sensitivity
+from labelparse.analysis.comparing.against_baseline import Comparison, compare
+from labelparse.analysis.comparing.pairs import Pairs, all_pairs
+from labelparse.analysis.comparing.regimes import Regime, Thresholds, classify
+from labelparse.analysis.counting.joint_counts import Counts, KeptReply
 from labelparse.analysis.experiment import Experiment, find_experiment
-from labelparse.analysis.groups import Cell, Task, arrange, series
-from labelparse.analysis.pairs import Pairs, all_pairs
-from labelparse.analysis.ratings import numeric_scale
-from labelparse.analysis.regimes import Regime, Thresholds, classify
-from labelparse.analysis.sample import Floats, Ints
+from labelparse.analysis.group_scores import ResultRow, group_scores
+from labelparse.analysis.groups import Group, Task, arrange, series
+from labelparse.analysis.stats.ratings import numeric_scale
+from labelparse.analysis.stats.sample import FloatArray, IntArray
 from labelparse.analysis.validation.estimates import Validation, validate
 from labelparse.analysis.votes import majorities
 from labelparse.replies.annotation import Annotations
@@ -62,14 +62,14 @@ class AnalysisOptions:
 
     @property
     def own_column(self) -> str | None:
-        """The column to compare along, unless it is one of those that make a cell anyway."""
+        """The column to compare along, unless it is one of those that make a group anyway."""
         return None if self.by is None or column_key(self.by) in ("model", "shots", "condition") else self.by
 
 
 class Grid(NamedTuple):
     """The shares of variance on a complete grid of parsers, models and conditions."""
 
-    cell: Cell
+    group: Group
     left_out: list[str]
     """The models that lack a condition."""
     shares: dict[str, float]
@@ -77,9 +77,9 @@ class Grid(NamedTuple):
 
 
 class Analysis:
-    """One task's statistics. A *series* is the cells that differ only `along` one key, such as a model's shot counts.
+    """One task's statistics. A *series* is the groups that differ only `along` one key, such as a model's shot counts.
 
-    In a prompt study the designs say what to compare, and only the cells of the plain prompt make series.
+    In a prompt study the designs say what to compare, and only the groups of the plain prompt make series.
     """
 
     def __init__(
@@ -98,8 +98,8 @@ class Analysis:
         """A sample of the replies, those that show the most first."""
         self.options = options
         self.experiment = experiment
-        plain = [cell for cell in task.cells if not cell.key.condition]
-        self.sweep = sweep = replace(task, cells=plain) if experiment and plain and options.by is None else task
+        plain = [group for group in task.groups if not group.key.condition]
+        self.sweep = sweep = replace(task, groups=plain) if experiment and plain and options.by is None else task
         if options.by is None:
             self.along = "condition" if len(sweep.values("shots")) == 1 < len(sweep.values("condition")) else "shots"
         else:
@@ -111,23 +111,23 @@ class Analysis:
         self.has_baseline = bool(named)
         self.baseline = wanted if wanted in named or not named else named[0]
         self.varying = [name for name in ("condition", "by", "shots") if len(task.values(name)) > 1]
-        self.parsers = list(dict.fromkeys(name for cell in task.cells for name in cell.columns))
-        """The reference, and each parser that any cell has."""
-        self.series = series(sweep.cells, self.along)
+        self.parsers = list(dict.fromkeys(name for group in task.groups for name in group.columns))
+        """The reference, and each parser that any group has."""
+        self.series = series(sweep.groups, self.along)
         self._graded = series(sweep.graded, self.along)
 
     @property
     def total(self) -> int:
         """The number of replies, before any vote."""
-        return sum(len(cell.sample) for cell in self.before_vote.cells)
+        return sum(len(group.sample) for group in self.before_vote.groups)
 
-    def level(self, cell: Cell) -> str | int | None:
-        value: str | int | None = getattr(cell.key, self.along)
+    def level(self, group: Group) -> str | int | None:
+        value: str | int | None = getattr(group.key, self.along)
         return value
 
     def shown(self, columns: Sequence[str]) -> dict[int, str]:
         """The columns to show side by side, by place. Where nothing was read, the reference is the default."""
-        return {place: name for place, name in enumerate(columns) if place or self.task.read}
+        return {place: name for place, name in enumerate(columns) if place or self.task.annotated_share}
 
     @property
     def is_worth_study(self) -> bool:
@@ -136,10 +136,10 @@ class Analysis:
         return self.along == "shots" and self.baseline == 0 and bool(worth)
 
     @cached_property
-    def scale(self) -> Floats | None:
+    def scale(self) -> FloatArray | None:
         """Each label's value, if the labels are ordered. Ordered words count 1, 2, 3 and so on."""
         task, ordered = self.task, self.options.ordered
-        if ordered is False or task.multiple or task.has_targets or any(cell.counts.varied for cell in task.cells):
+        if ordered is False or task.multiple or task.has_targets or any(group.counts.varied for group in task.groups):
             return None
         numbers = numeric_scale(task.labels)
         if ordered:
@@ -147,7 +147,7 @@ class Analysis:
         return numbers if len(task.labels) > 2 else None
 
     @cached_property
-    def win_values(self) -> Floats | None:
+    def win_values(self) -> FloatArray | None:
         """What each label adds to a win rate."""
         win, tie = self.options.win, self.options.tie
         if self.task.multiple or not set(win) & set(self.task.labels):
@@ -155,62 +155,62 @@ class Analysis:
         return np.array([1 if label in win else 0.5 if label in tie else 0.0 for label in self.task.labels], float)
 
     @cached_property
-    def scores(self) -> dict[Cell, dict[str, ResultRow]]:
-        cells = self.task.cells
-        found = threaded(lambda cell: cell_scores(self.task, cell, self.options.fallback), cells)
-        return {cell: self.validation.correct_scores(cell, rows) for cell, rows in zip(cells, found, strict=True)}
+    def scores(self) -> dict[Group, dict[str, ResultRow]]:
+        groups = self.task.groups
+        found = threaded(lambda group: group_scores(self.task, group, self.options.fallback), groups)
+        return {group: self.validation.correct_scores(group, rows) for group, rows in zip(groups, found, strict=True)}
 
     @cached_property
-    def comparisons(self) -> dict[Cell, Comparison]:
+    def comparisons(self) -> dict[Group, Comparison]:
         found = threaded(self._compare, self._graded if len(self.levels) > 1 else [])
-        return {each.cell: each for family in found for each in family}
+        return {each.group: each for family in found for each in family}
 
-    def _compare(self, cells: list[Cell]) -> list[Comparison]:
-        baseline = next((cell for cell in cells if self.level(cell) == self.baseline), None)
-        return compare(self.validation, cells, baseline, self.options.detect)
+    def _compare(self, groups: list[Group]) -> list[Comparison]:
+        baseline = next((group for group in groups if self.level(group) == self.baseline), None)
+        return compare(self.validation, groups, baseline, self.options.detect)
 
     @cached_property
     def spreads(self) -> list[sensitivity.Spread]:
-        return [sensitivity.spread(self.validation, cells) for cells in self._graded]
+        return [sensitivity.spread(self.validation, groups) for groups in self._graded]
 
     @cached_property
     def grids(self) -> list[Grid]:
         groups = defaultdict(list)
-        for cell in self.sweep.graded:
-            groups[cell.key._replace(**{"model": "", self.along: ""})].append(cell)  # type: ignore[arg-type]
-        return [grid for cells in groups.values() if (grid := self._grid(cells))]
+        for group in self.sweep.graded:
+            groups[group.key._replace(**{"model": "", self.along: ""})].append(group)  # type: ignore[arg-type]
+        return [grid for groups in groups.values() if (grid := self._grid(groups))]
 
-    def _grid(self, cells: list[Cell]) -> Grid | None:
-        levels = 1 if self.along == "model" else len({self.level(cell) for cell in cells})
-        models = Counter(cell.key.model for cell in cells)
-        cells = [cell for cell in cells if models[cell.key.model] == levels]
-        if len(cells) < 2:
+    def _grid(self, groups: list[Group]) -> Grid | None:
+        levels = 1 if self.along == "model" else len({self.level(group) for group in groups})
+        models = Counter(group.key.model for group in groups)
+        groups = [group for group in groups if models[group.key.model] == levels]
+        if len(groups) < 2:
             return None
-        table = sensitivity.scores(self.validation, cells).T.reshape(-1, len(cells) // levels, levels)
+        table = sensitivity.scores(self.validation, groups).T.reshape(-1, len(groups) // levels, levels)
         factors = "parser", "model", self.along_name
         shares = (
             sensitivity.variance_shares(table[sensitivity.parser_columns(self.task, exact)], factors)
             for exact in (True, False)
         )
-        return Grid(cells[0], [model for model, has in models.items() if has < levels], *shares)
+        return Grid(groups[0], [model for model, has in models.items() if has < levels], *shares)
 
     @cached_property
-    def models_by_condition(self) -> list[list[Cell]]:
-        """For each condition that several models share, their cells."""
-        groups = [cells for cells in series(self.sweep.graded, "model") if len(cells) > 1]
-        return sorted(groups, key=lambda cells: self.levels.index(self.level(cells[0])))
+    def models_by_condition(self) -> list[list[Group]]:
+        """For each condition that several models share, their groups."""
+        groups = [groups for groups in series(self.sweep.graded, "model") if len(groups) > 1]
+        return sorted(groups, key=lambda groups: self.levels.index(self.level(groups[0])))
 
     @cached_property
-    def ranks(self) -> dict[Cell, Ints]:
+    def ranks(self) -> dict[Group, IntArray]:
         ranked = (
-            zip(cells, sensitivity.ranks(self.validation, cells), strict=True) for cells in self.models_by_condition
+            zip(groups, sensitivity.ranks(self.validation, groups), strict=True) for groups in self.models_by_condition
         )
-        return {cell: row for models in ranked for cell, row in models}
+        return {group: row for models in ranked for group, row in models}
 
     @cached_property
     def pairs(self) -> list[Pairs]:
         """For each of `models_by_condition`, every pair of its models."""
-        return [all_pairs(self.validation, cells) for cells in self.models_by_condition]
+        return [all_pairs(self.validation, groups) for groups in self.models_by_condition]
 
     @cached_property
     def flips(self) -> list[sensitivity.Flip]:
@@ -218,30 +218,30 @@ class Analysis:
         if self.along != "model":
             found += [
                 flip
-                for cells in self._graded
-                if len(cells) > 2
-                for flip in sensitivity.best_flips(self.validation, cells)
+                for groups in self._graded
+                if len(groups) > 2
+                for flip in sensitivity.best_flips(self.validation, groups)
             ]
             found += sensitivity.helps_flips(self.task, self.comparisons.values())
         return found
 
     @cached_property
-    def regimes(self) -> dict[Cell, dict[str, Regime]]:
-        """By the first cell of each series along shots, and then by column."""
+    def regimes(self) -> dict[Group, dict[str, Regime]]:
+        """By the first group of each series along shots, and then by column."""
         if self.along != "shots" or len(self.levels) < 2 or (0 in self.levels and self.baseline != 0):
             return {}
-        return {cells[0]: self._regimes(cells) for cells in self._graded}
+        return {groups[0]: self._regimes(groups) for groups in self._graded}
 
-    def _regimes(self, cells: list[Cell]) -> dict[str, Regime]:
-        places = {cell.key.shots: place for place, cell in enumerate(cells) if cell.key.shots is not None}
-        tests = {k: self.comparisons[cells[place]] for k, place in places.items() if cells[place] in self.comparisons}
-        table = sensitivity.scores(self.validation, cells)
+    def _regimes(self, groups: list[Group]) -> dict[str, Regime]:
+        places = {group.key.shots: place for place, group in enumerate(groups) if group.key.shots is not None}
+        tests = {k: self.comparisons[groups[place]] for k, place in places.items() if groups[place] in self.comparisons}
+        table = sensitivity.scores(self.validation, groups)
         return {
             name: classify(
                 {shots: table[place, column] for shots, place in places.items()},
                 {shots: test.conclusion(column) for shots, test in tests.items()},
                 self.options.thresholds,
-                chance=1 / len(cells[0].outcomes[0].labels),
+                chance=1 / len(groups[0].outcomes[0].labels),
             )
             for column, name in enumerate(self.task.columns)
         }
@@ -262,11 +262,11 @@ def analyse(counts: Counts, options: AnalysisOptions) -> list[Analysis]:
     validations = validate(tasks, None if options.vote else options.annotations)
     for task, before_vote in zip(tasks, unvoted, strict=True):
         sources = ((model, file) for name, model, file in counts.sources if name == task.name)
-        # Cells that are split by a column of the user's, or that hold majorities, are no longer the study's.
+        # Groups that are split by a column of the user's, or that hold majorities, are no longer the study's.
         experiment = None if options.own_column or options.vote else find_experiment(task, sources)
         found.append(Analysis(validations[task.name], options, experiment, before_vote, counts.kept))
     if not found:
-        failed = sum(cell.failed for cell in counts.cells.values())
+        failed = sum(group.failed for group in counts.groups.values())
         raise ValueError(f"there are no replies to score: all {failed:,} requests failed" if failed else "no replies")
     if not any(each.has_baseline for each in found):
         values = ", ".join(map(repr, found[0].levels[:10]))

@@ -1,4 +1,4 @@
-"""Counts arranged for analysis: tasks, their cells as samples, and the series in which cells are compared."""
+"""Counts arranged for analysis: tasks, their groups as samples, and the series in which groups are compared."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -11,29 +11,29 @@ from typing import Any, Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelparse.analysis.counts import (
+from labelparse.analysis.counting.joint_counts import (
     MODEL_ALONE,
     MODEL_LAST,
     REFERENCE,
-    CellCounts,
-    CellKey,
     Counts,
+    GroupCounts,
+    GroupKey,
     Outcome,
     ParseResult,
     answer_name,
 )
-from labelparse.analysis.intervals import has_small_classes
-from labelparse.analysis.sample import Ints, Sample, label_sets
+from labelparse.analysis.stats.intervals import has_small_classes
+from labelparse.analysis.stats.sample import IntArray, Sample, indicator_matrix
 from labelparse.parsing.parser import BUILT_IN
 from labelparse.replies import Answer
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class Group:
     """The replies behind one score: those of one task, model, shot count and condition."""
 
-    key: CellKey
-    counts: CellCounts
+    key: GroupKey
+    counts: GroupCounts
     columns: tuple[str, ...]
     """The reference, then the parsers."""
     outcomes: list[Outcome]
@@ -42,9 +42,9 @@ class Cell:
     """The number of each named item, which is the same in all of a task's samples."""
 
     @cached_property
-    def read(self) -> int:
+    def annotated(self) -> int:
         """How many replies are annotated."""
-        return int(self.sample.counts @ [outcome.read for outcome in self.outcomes])
+        return int(self.sample.counts @ [outcome.is_annotated for outcome in self.outcomes])
 
     @cached_property
     def runs(self) -> dict[str, Sample]:
@@ -70,10 +70,26 @@ class Task:
     labels: tuple[str, ...]
     metric: str
     columns: tuple[str, ...]
-    """The columns that every cell has. They come first in each."""
-    cells: list[Cell]
+    """The columns that every group has. They come first in each."""
+    groups: list[Group]
     answers: tuple[str, ...]
     """What the samples' numbers stand for: the labels, or the sets of labels where a reply may give several."""
+
+    @property  # OLD NAME
+    def cells(self) -> list[Group]:  # OLD NAME
+        return self.groups  # OLD NAME
+
+    @property  # OLD NAME
+    def lead(self) -> str:  # OLD NAME
+        return self.primary_metric  # OLD NAME
+
+    @property  # OLD NAME
+    def lead_bias(self) -> str:  # OLD NAME
+        return self.bias_column  # OLD NAME
+
+    @property  # OLD NAME
+    def read(self) -> float:  # OLD NAME
+        return self.annotated_share  # OLD NAME
 
     @property
     def multiple(self) -> bool:
@@ -82,48 +98,48 @@ class Task:
     @cached_property
     def has_targets(self) -> bool:
         """Whether some item accepts any of two or more labels."""
-        return any(cell.sample.accepted is not None for cell in self.cells)
+        return any(group.sample.accepted is not None for group in self.groups)
 
     @cached_property
     def own_parsers(self) -> list[str]:
         """The user's functions and stored predictions."""
-        names = dict.fromkeys(name for cell in self.cells for name in cell.columns[1:])
+        names = dict.fromkeys(name for group in self.groups for name in group.columns[1:])
         return [name for name in names if name not in (*BUILT_IN, MODEL_ALONE, MODEL_LAST)]
 
     @cached_property
-    def graded(self) -> list[Cell]:
-        """The cells that have gold."""
-        return [cell for cell in self.cells if len(cell.sample.graded)]
+    def graded(self) -> list[Group]:
+        """The groups that have gold."""
+        return [group for group in self.groups if len(group.sample.graded)]
 
     @cached_property
-    def lead(self) -> str:
-        """The score to lead with: the metric, but accuracy where most cells can have no macro-F1 interval."""
-        small = self.metric == "f1" and sum(has_small_classes(cell.sample.graded) for cell in self.graded)
+    def primary_metric(self) -> str:
+        """The score to lead with: the metric, but accuracy where most groups can have no macro-F1 interval."""
+        small = self.metric == "f1" and sum(has_small_classes(group.sample.graded) for group in self.graded)
         return "accuracy" if 2 * small > len(self.graded) else self.metric
 
     @property
-    def lead_bias(self) -> str:
+    def bias_column(self) -> str:
         """The column of the scores that holds the leading score's bias."""
-        return "bias" if self.lead == self.metric else "accuracy_bias"
+        return "bias" if self.primary_metric == self.metric else "accuracy_bias"
 
     @cached_property
-    def read(self) -> float:
+    def annotated_share(self) -> float:
         """The share of the replies that are annotated."""
-        return sum(cell.read for cell in self.cells) / sum(len(cell.sample) for cell in self.cells)
+        return sum(group.annotated for group in self.groups) / sum(len(group.sample) for group in self.groups)
 
     @cached_property
     def model_labelled(self) -> Literal["all", "some", "none"]:
         """How many of the annotations a model made. Those of replies that are only a label need no reader."""
-        readers = {reader for cell in self.cells for reader in cell.counts.read_by} - {"bare label"}
+        readers = {reader for group in self.groups for reader in group.counts.read_by} - {"bare label"}
         return "none" if "model" not in readers else "all" if len(readers) == 1 else "some"
 
-    def scored(self, cell: Cell) -> Sample:
-        """What the leading score of a cell is computed from."""
-        return cell.sample.graded.pooled if self.lead == "accuracy" else cell.sample.graded.plain
+    def scored(self, group: Group) -> Sample:
+        """What the leading score of a group is computed from."""
+        return group.sample.graded.pooled if self.primary_metric == "accuracy" else group.sample.graded.plain
 
     def values(self, field: str) -> list[str | int | None]:
-        """The values of one part of the cells' keys, in the order in which they are shown."""
-        return _ordered([getattr(cell.key, field) for cell in self.cells], field)
+        """The values of one part of the groups' keys, in the order in which they are shown."""
+        return _ordered([getattr(group.key, field) for group in self.groups], field)
 
 
 def arrange(counts: Counts) -> list[Task]:
@@ -133,10 +149,10 @@ def arrange(counts: Counts) -> list[Task]:
         field: {value: rank for rank, value in enumerate(_ordered([getattr(key, field) for key in keys], field))}
         for field in ("task", "model", "condition", "by", "shots")
     }
-    tasks: dict[str, dict[CellKey, CellCounts]] = defaultdict(dict)
+    tasks: dict[str, dict[GroupKey, GroupCounts]] = defaultdict(dict)
     for key in sorted(keys, key=lambda key: [rank[getattr(key, field)] for field, rank in ranks.items()]):
-        tasks[key.task][key] = counts.cells[key]
-    return [_task(name, cells) for name, cells in tasks.items()]
+        tasks[key.task][key] = counts.groups[key]
+    return [_task(name, groups) for name, groups in tasks.items()]
 
 
 def _ordered(values: Sequence[str | int | None], field: str) -> list[str | int | None]:
@@ -149,33 +165,33 @@ def _ordered(values: Sequence[str | int | None], field: str) -> list[str | int |
         return sorted(distinct, key=bool)  # The unnamed condition is the plain one.
 
 
-def _task(name: str, cells: dict[CellKey, CellCounts]) -> Task:
-    first_labels, first_texts = next(cell.first.choices for cell in cells.values() if cell.first)
-    outcomes = [outcome for cell in cells.values() for outcome in cell.items]
+def _task(name: str, groups: dict[GroupKey, GroupCounts]) -> Task:
+    first_labels, first_texts = next(group.first.choices for group in groups.values() if group.first)
+    outcomes = [outcome for group in groups.values() for outcome in group.items]
     offered = [first_labels, *sorted({id(outcome.labels): outcome.labels for outcome in outcomes}.values())]
     labels = {label: number for number, label in enumerate(dict.fromkeys(chain.from_iterable(offered)))}
-    named = {item for cell in cells.values() for items in cell.items.values() for item in items}
+    named = {item for group in groups.values() for items in group.items.values() for item in items}
     items = {item: number for number, item in enumerate(sorted(item for item in named if item is not None))}
 
     answers: dict[Any, int] = labels
     metric, classes, sets = "accuracy", 1, None
-    if any(cell.multiple for cell in cells.values()):
+    if any(group.multiple for group in groups.values()):
         given = {each for outcome in outcomes for each in (outcome.gold, outcome.reference, *outcome.results)}
         members = {each: [labels[label] for label in each] for each in given if isinstance(each, tuple)}
         answers = {each: number for number, each in enumerate(sorted(members, key=members.__getitem__))}
         metric, classes = "micro_f1", max(len(labels), 2)
-        sets = label_sets((members[each] for each in answers), classes)
-    elif not any(cell.varied for cell in cells.values()) and not any(outcome.targets for outcome in outcomes):
+        sets = indicator_matrix((members[each] for each in answers), classes)
+    elif not any(group.varied for group in groups.values()) and not any(outcome.targets for outcome in outcomes):
         # Letters that come without texts are the keys of options which the file does not show.
         are_keys = first_texts is None and [label.upper() for label in labels] == [*ascii_uppercase[: len(labels)]]
         metric, classes = "accuracy" if are_keys else "f1", len(labels)
 
     # A stored prediction is a parser only where it stands beside every reply.
-    parsers = {key: common_parsers(cell.items) for key, cell in cells.items()}
+    parsers = {key: common_parsers(group.items) for key, group in groups.items()}
     columns = (REFERENCE, *common_parsers(outcomes))
     made = [
-        _cell(key, cell, tuple(dict.fromkeys(columns + parsers[key])), answers, items, classes, sets)
-        for key, cell in cells.items()
+        _cell(key, group, tuple(dict.fromkeys(columns + parsers[key])), answers, items, classes, sets)
+        for key, group in groups.items()
     ]
     return Task(name, tuple(labels), metric, columns, made, tuple(map(answer_name, answers)))
 
@@ -186,14 +202,14 @@ def common_parsers(outcomes: Iterable[Outcome]) -> tuple[str, ...]:
 
 
 def _cell(
-    key: CellKey,
-    counts: CellCounts,
+    key: GroupKey,
+    counts: GroupCounts,
     columns: tuple[str, ...],
     answers: dict[Answer, int],
     items: dict[str, int],
     classes: int,
     sets: "csr_array[Any] | None",
-) -> Cell:
+) -> Group:
     def number(result: ParseResult) -> int:
         return -1 - result if isinstance(result, int) else answers[result]
 
@@ -202,27 +218,30 @@ def _cell(
         for outcome in counts.items
     }
     # A fixed order gives the same resamples however the replies were ordered or split.
-    outcomes = sorted(rows, key=lambda outcome: (rows[outcome], outcome.read, outcome.labels, outcome.targets))
+    outcomes = sorted(rows, key=lambda outcome: (rows[outcome], outcome.is_annotated, outcome.labels, outcome.targets))
     table = np.array([rows[outcome] for outcome in outcomes])
     accepted = None
     if any(outcome.targets for outcome in outcomes):
         accepted = np.array([list(map(each.is_right, each.results_of(columns))) for each in outcomes])
     replies = _replies([counts.items[each] for each in outcomes], items)
-    return Cell(
+    return Group(
         key, counts, columns, outcomes, Sample(table[:, 0], table[:, 1:], *replies, classes, sets, accepted), items
     )
 
 
-def _replies(by_outcome: list[list[str | None]], items: dict[str, int]) -> tuple[Ints, Ints]:
+def _replies(by_outcome: list[list[str | None]], items: dict[str, int]) -> tuple[IntArray, IntArray]:
     """The number of each reply's outcome, and of its item."""
     names = enumerate(chain.from_iterable(by_outcome), 1)
     outcome = np.repeat(np.arange(len(by_outcome)), list(map(len, by_outcome)))
     return outcome, np.fromiter((-place if name is None else items[name] for place, name in names), int)
 
 
-def series(cells: Iterable[Cell], along: str) -> list[list[Cell]]:
-    """The cells, grouped so that those of a group differ only in the key `along`."""
-    groups = defaultdict(list)
-    for cell in cells:
-        groups[tuple(value for name, value in cell.key._asdict().items() if name != along)].append(cell)
-    return list(groups.values())
+def series(groups: Iterable[Group], along: str) -> list[list[Group]]:
+    """The groups, grouped so that those of a group differ only in the key `along`."""
+    found = defaultdict(list)
+    for group in groups:
+        found[tuple(value for name, value in group.key._asdict().items() if name != along)].append(group)
+    return list(found.values())
+
+
+Cell = Group  # OLD NAME

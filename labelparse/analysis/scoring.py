@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from labelparse.analysis.cell_scores import confusion, per_class
-from labelparse.analysis.counts import answer_name
-from labelparse.analysis.intervals import bootstrap, rate
-from labelparse.analysis.ratings import numeric_scale, ratings
-from labelparse.analysis.sample import Floats, Ints, Sample, label_sets
+from labelparse.analysis.counting.joint_counts import answer_name
+from labelparse.analysis.group_scores import confusion, per_class
+from labelparse.analysis.stats.intervals import bootstrap, rate
+from labelparse.analysis.stats.ratings import numeric_scale, ratings
+from labelparse.analysis.stats.sample import FloatArray, IntArray, Sample, indicator_matrix
 from labelparse.parsing.result import BOTTOM, Reading
 from labelparse.replies.values import as_text
 
@@ -146,7 +146,7 @@ def score(
         members = [sorted(place[label] for label in each) for each in sets]
         place = np.argsort(sorted(range(len(members)), key=members.__getitem__)).tolist()
         answers = [answer_name(tuple(names[at] for at in each)) for each in sorted(members)]
-        table = label_sets(sorted(members), classes)
+        table = indicator_matrix(sorted(members), classes)
     renumber, base = np.array([*place, -1]), len(answers) + 1
     joint, outcome = np.unique(renumber[truth] * base + renumber[said] + 1, return_inverse=True)
     sample = Sample(joint // base, joint[:, None] % base - 1, outcome, item, classes, table)
@@ -160,7 +160,9 @@ def score(
     return Score(n=len(sample), labels=tuple(names), _sample=sample, _answers=tuple(answers), **fields)
 
 
-def _scale(labels: list[str], ordered: Sequence[Any] | bool | None, multiple: bool) -> tuple[list[str], Floats | None]:
+def _scale(
+    labels: list[str], ordered: Sequence[Any] | bool | None, multiple: bool
+) -> tuple[list[str], FloatArray | None]:
     """The labels in order, and their values if they are a scale."""
     if ordered is False or (ordered is None and multiple):
         return sorted(labels), None
@@ -189,7 +191,7 @@ def _is_set(value: Any) -> bool:
     return isinstance(value, list | tuple | set | frozenset | np.ndarray) and not isinstance(value, Reading)
 
 
-def _numbered(values: list[Any], name: str, numbers: dict[str, int]) -> Ints:
+def _numbered(values: list[Any], name: str, numbers: dict[str, int]) -> IntArray:
     """Each value's number in `numbers`, which grows as needed, or -1 for a missing value."""
     try:
         texts = {value: _text(value) for value in dict.fromkeys(values)}
@@ -207,7 +209,7 @@ def _numbered(values: list[Any], name: str, numbers: dict[str, int]) -> Ints:
     return np.fromiter(map(codes.__getitem__, values), int, len(values))
 
 
-def _numbered_sets(values: list[Any], name: str, labels: dict[str, int], sets: dict[frozenset[int], int]) -> Ints:
+def _numbered_sets(values: list[Any], name: str, labels: dict[str, int], sets: dict[frozenset[int], int]) -> IntArray:
     """Each list's number in `sets`, or -1 for a missing one. `labels` and `sets` grow as needed."""
     values = [value.label if isinstance(value, Reading) else value for value in values]
     keys = [tuple(value) if _is_set(value) else None for value in values]

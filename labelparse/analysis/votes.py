@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from labelparse.analysis.counts import CAUSES, REFERENCE, CellCounts, Counts, Outcome, ParseResult
+from labelparse.analysis.counting.joint_counts import CAUSES, REFERENCE, Counts, GroupCounts, Outcome, ParseResult
 from labelparse.analysis.groups import common_parsers
-from labelparse.analysis.intervals import Estimate, Z, rate
-from labelparse.analysis.sample import Floats, Sample
+from labelparse.analysis.stats.intervals import Estimate, Z, rate
+from labelparse.analysis.stats.sample import FloatArray, Sample
 from labelparse.parsing.voting import vote
 
 _TIE = CAUSES.index("ambiguous")
@@ -17,16 +17,16 @@ _TIE = CAUSES.index("ambiguous")
 
 def majorities(counts: Counts) -> Counts:
     """The counts with one outcome for each item."""
-    cells = defaultdict(CellCounts, {key: _voted(cell) for key, cell in counts.cells.items()})
-    if all(sum(map(len, cell.items.values())) == cell.replies for cell in cells.values()):
+    groups = defaultdict(GroupCounts, {key: _voted(group) for key, group in counts.groups.items()})
+    if all(sum(map(len, group.items.values())) == group.replies for group in groups.values()):
         raise ValueError("--vote needs several replies to an item, and every item here has one")
-    return replace(counts, cells=cells)
+    return replace(counts, groups=groups)
 
 
-def _voted(cell: CellCounts) -> CellCounts:
-    outcomes = list(cell.items)
+def _voted(group: GroupCounts) -> GroupCounts:
+    outcomes = list(group.items)
     by_item = defaultdict(list)
-    for number, items in enumerate(cell.items.values()):
+    for number, items in enumerate(group.items.values()):
         for item in items:
             by_item[item].append(number)
     if None in by_item:
@@ -35,7 +35,7 @@ def _voted(cell: CellCounts) -> CellCounts:
     for item, numbers in by_item.items():
         alike[tuple(numbers)].append(item)
 
-    voted = replace(cell, items=defaultdict(list), runs=defaultdict(list))
+    voted = replace(group, items=defaultdict(list), runs=defaultdict(list))
     columns = (REFERENCE, *common_parsers(outcomes)) if outcomes else ()
     results = [outcome.results_of(columns) for outcome in outcomes]
     for repeats, items in alike.items():
@@ -46,7 +46,7 @@ def _voted(cell: CellCounts) -> CellCounts:
         labels, gold, targets = own[0].labels, own[0].gold, own[0].targets
         if targets:
             gold = next((each for each in targets if each == reference), targets[0])
-        read = all(each.read for each in own)
+        read = all(each.is_annotated for each in own)
         voted.items[Outcome(labels, gold, read, reference, columns[1:], tuple(others), targets)] += items
     return voted
 
@@ -59,7 +59,7 @@ def _majority(results: Sequence[ParseResult]) -> ParseResult:
     return _TIE if winner is None else winner
 
 
-def vote_statistics(single: Sample, voted: Sample) -> dict[str, Floats]:
+def vote_statistics(single: Sample, voted: Sample) -> dict[str, FloatArray]:
     """By column: how often the parser changes the majority, and what voting gains over one reply."""
     said, items = np.maximum(voted.readings, -1), len(voted)
     no_label = single.weights @ (single.members @ (single.readings >= 0).astype(float) == 0) / items

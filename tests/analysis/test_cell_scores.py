@@ -8,8 +8,8 @@ from sklearn.metrics import f1_score
 
 from labelparse import Parser, bench
 from labelparse.analysis.analysis import AnalysisOptions
-from labelparse.analysis.counting import count
-from labelparse.analysis.parsers import CountJob
+from labelparse.analysis.counting.count import count
+from labelparse.analysis.counting.parser_set import CountJob
 from labelparse.parsing.parser import BUILT_IN
 from labelparse.replies import Reply
 from labelparse.report.report import Report

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from labelparse.analysis.intervals import bootstrap, rate
+from labelparse.analysis.stats.intervals import bootstrap, rate
 from tests.helpers.made import guesses, macro_f1, sample
 
 

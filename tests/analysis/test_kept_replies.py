@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from labelparse.analysis.analysis import AnalysisOptions, analyse
-from labelparse.analysis.counting import count
-from labelparse.analysis.counts import NO_ANSWER, CellKey, Outcome
-from labelparse.analysis.kept_replies import LONGEST, ReplySampler, excerpt, prioritised
-from labelparse.analysis.parsers import CountJob
-from labelparse.analysis.rows import TABLES
+from labelparse.analysis.counting.count import count
+from labelparse.analysis.counting.joint_counts import NO_ANSWER, GroupKey, Outcome
+from labelparse.analysis.counting.page_replies import LONGEST, ReplySampler, excerpt, prioritised
+from labelparse.analysis.counting.parser_set import CountJob
+from labelparse.analysis.result_tables import TABLES
 from labelparse.replies import Reply, partitions
 from tests.helpers.made import LABELS, cell
 
@@ -22,7 +22,7 @@ def kept(replies, most):
     sampler = ReplySampler(most)
     for row, model, gold, said in replies:
         outcome = Outcome(tuple(LABELS), LABELS[gold], False, LABELS[said], ("default",), (LABELS[said],))
-        sampler.offer(CellKey("", str(model), None, ""), outcome, Reply("text", tuple(LABELS), row=row), ())
+        sampler.offer(GroupKey("", str(model), None, ""), outcome, Reply("text", tuple(LABELS), row=row), ())
     return sampler.kept
 
 
@@ -37,7 +37,7 @@ def test_the_sample_is_the_same_however_the_replies_are_split(most):
 
 def test_the_first_replies_cover_every_entry_of_the_confusion():
     analysis = analysed(cell(200, 0.99, wordy=0.3, blank=0.005, model="a") + cell(200, 0.5, model="b"))
-    first = analysis.replies[: sum(len(each.outcomes) for each in analysis.task.cells)]
+    first = analysis.replies[: sum(len(each.outcomes) for each in analysis.task.groups)]
     columns = analysis.task.columns
     shown = {
         (reply.key.model, parser, reply.outcome.gold, "⊥" if isinstance(answer, int) else answer)

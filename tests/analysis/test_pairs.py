@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from labelparse import bench
-from labelparse.analysis import metrics
-from labelparse.analysis.pairs import paired_tests
-from labelparse.analysis.significance import permutation_test
+from labelparse.analysis.comparing.pairs import paired_tests
+from labelparse.analysis.stats import metrics
+from labelparse.analysis.stats.significance import permutation_test
 from tests.helpers.made import LABELS, cell, guesses, sample
 
 

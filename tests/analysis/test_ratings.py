@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score, mean_absolute_error
 
 from labelparse import bench, score
-from labelparse.analysis.ratings import ratings
+from labelparse.analysis.stats.ratings import ratings
 from tests.helpers.made import sample
 
 WORDS = ["poor", "fair", "good"]

@@ -2,7 +2,7 @@ import pytest
 
 from labelparse import bench
 from labelparse.analysis import Thresholds
-from labelparse.analysis.regimes import classify
+from labelparse.analysis.comparing.regimes import classify
 from tests.helpers.made import LABELS, cell
 
 SHOTS = 0, 1, 2, 3, 5, 8

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from labelparse.analysis.sensitivity import variance_shares
+from labelparse.analysis.comparing.sensitivity import variance_shares
 
 FACTORS = "parser", "model", "shots"
 

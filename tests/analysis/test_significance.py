@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from labelparse.analysis import metrics
-from labelparse.analysis.significance import holm, items_needed, permutation_test, summary, unpaired_test
+from labelparse.analysis.stats import metrics
+from labelparse.analysis.stats.significance import holm, items_needed, permutation_test, summary, unpaired_test
 from tests.helpers.made import guesses, macro_f1, sample
 
 

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from labelparse.analysis.sample import Sample
+from labelparse.analysis.stats.sample import Sample
 
 LABELS = ["World", "Sports", "Business", "Science"]
 

@@ -18,11 +18,11 @@ FEWEST = 5
 def off_list_answers(task: Task) -> list[dict[str, Any]]:
     """The commonest off-list answers, apart from letter case, each with its count, a label and the evidence for it."""
     alike: dict[str, Counter[OffListAnswer]] = defaultdict(Counter)
-    for cell in task.cells:
-        for answer, count in cell.counts.evidence.off_list.items():
+    for group in task.groups:
+        for answer, count in group.counts.evidence.off_list.items():
             alike[answer.text.casefold()][answer] += count
     # Among options, one text belongs to another key in each question.
-    labels = () if any(cell.counts.varied for cell in task.cells) else task.labels
+    labels = () if any(group.counts.varied for group in task.groups) else task.labels
     commonest = sorted(alike, key=lambda text: (-alike[text].total(), text))[:MOST]
     rows = [_row(alike[text], labels) for text in commonest]
     aliases: dict[str, list[str]] = {}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from labelparse.analysis.groups import Task
-from labelparse.analysis.intervals import wilson
+from labelparse.analysis.stats.intervals import wilson
 from labelparse.replies.annotation import Annotations
 
 
@@ -20,7 +20,7 @@ def annotator_agreement(task: Task, annotations: Annotations | None) -> Iterator
     """
     if annotations is None:
         return
-    answers = {key: each for cell in task.cells for key, each in cell.counts.evidence.annotations.items()}
+    answers = {key: each for group in task.groups for key, each in group.counts.evidence.annotations.items()}
     for first, second in combinations(range(len(annotations.paths)), 2):
         pairs = {
             rows[first].number: (answers[key][first], answers[key][second])

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from labelparse.analysis.intervals import ALPHA, SEED, Z
-from labelparse.analysis.sample import Bools, Floats, Ints
+from labelparse.analysis.stats.intervals import ALPHA, SEED, Z
+from labelparse.analysis.stats.sample import BoolArray, FloatArray, IntArray
 from labelparse.analysis.validation.stratified import reached
 from labelparse.replies.annotation import Draw
 
@@ -51,7 +51,7 @@ class AnnotatedSample:
         return self._kept * min(1.0, self._threshold / replies)
 
     @cached_property
-    def resampled(self) -> Floats:
+    def resampled(self) -> FloatArray:
         """By row and draw, how many unread replies a row stands for, with Horvitz and Thompson's mean and variance."""
         chance = self.chance[:, None]
         gamma = np.random.default_rng([SEED, self._seed]).standard_gamma(1 - chance, (len(chance), DRAWS))
@@ -65,8 +65,8 @@ class Correction(NamedTuple):
     """What annotating the unread replies would add to a statistic: an estimate, and draws for its interval's ends."""
 
     value: float
-    low: Floats
-    high: Floats
+    low: FloatArray
+    high: FloatArray
     changed: float
     """The estimated share of the replies that would move the statistic."""
 
@@ -82,10 +82,10 @@ class Correction(NamedTuple):
 class _Side(NamedTuple):
     """The unread replies on one side of a yes-or-no question, shared out between the sampled rows on that side."""
 
-    rows: Ints
-    value: Floats  # by row
-    draws: Floats  # by row and draw
-    unknown: Floats  # by draw: the replies that could hold anything
+    rows: IntArray
+    value: FloatArray  # by row
+    draws: FloatArray  # by row and draw
+    unknown: FloatArray  # by draw: the replies that could hold anything
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,26 +96,26 @@ class Unread:
     """
 
     samples: Sequence[AnnotatedSample]
-    counts: Ints  # by outcome
-    is_read: Bools  # by outcome
-    is_covered: Bools  # by outcome: whether the sample was drawn from these replies
-    row_outcome: Ints
-    row_place: Ints  # in the samples, one after another
-    row_copies: Ints
+    counts: IntArray  # by outcome
+    is_read: BoolArray  # by outcome
+    is_covered: BoolArray  # by outcome: whether the sample was drawn from these replies
+    row_outcome: IntArray
+    row_place: IntArray  # in the samples, one after another
+    row_copies: IntArray
     least_chance: float
     seed: int
 
     @cached_property
-    def _chance(self) -> Floats:
+    def _chance(self) -> FloatArray:
         return np.concatenate([np.zeros(0), *(sample.chance for sample in self.samples)])
 
     @cached_property
-    def _resampled(self) -> Floats:
+    def _resampled(self) -> FloatArray:
         every = [row for sample in self.samples for row in sample.resampled]
         return np.array([every[place] for place in self.row_place], np.float32).reshape(-1, DRAWS)
 
     @cached_property
-    def _unseen(self) -> Floats:
+    def _unseen(self) -> FloatArray:
         """By side and draw, the weight of missed errors. It fades more slowly than the unread share, since even the
         last unread reply may be wrong."""
         chance = self.least_chance or 1.0
@@ -126,7 +126,7 @@ class Unread:
     def has_enough_rows(self) -> bool:
         return bool((self.is_read[self.row_outcome] & (self._chance[self.row_place] < 1)).sum() >= FEWEST_ROWS)
 
-    def _sides(self, predicted: Bools, among: Bools) -> list[_Side]:
+    def _sides(self, predicted: BoolArray, among: BoolArray) -> list[_Side]:
         """The replies for which the parser says no, and those for which it says yes."""
         found = []
         for says, unseen in zip((False, True), self._unseen, strict=True):
@@ -143,7 +143,7 @@ class Unread:
             found.append(_Side(rows[is_filled], value, draws, unread.sum() - draws.sum(axis=0)))
         return found
 
-    def share(self, predicted: Bools, actual: Bools, among: Bools) -> Correction:
+    def share(self, predicted: BoolArray, actual: BoolArray, among: BoolArray) -> Correction:
         """The correction to the share of replies `among` for which something holds, such as being right.
 
         All three go by outcome. `predicted` is what the default parser says, and `actual` what the annotator does.
@@ -155,7 +155,7 @@ class Unread:
         low, high = np.floor(draws - yes.unknown + 0.01), np.ceil(draws + no.unknown - 0.01)
         return Correction(value / total, low / total, high / total, changed / total)
 
-    def _added(self, sides: list[_Side], effect: Floats) -> tuple[float, Floats, float]:
+    def _added(self, sides: list[_Side], effect: FloatArray) -> tuple[float, FloatArray, float]:
         """The summed effect of the errors, its draws, and their number, given the effect of one of each outcome."""
         effects = [(side, effect[self.row_outcome[side.rows]]) for side in sides]
         return (
@@ -164,7 +164,7 @@ class Unread:
             float(sum((each != 0) @ side.value for side, each in effects)),
         )
 
-    def macro_f1(self, gold: Ints, predicted: Ints, actual: Ints, classes: int) -> Correction:
+    def macro_f1(self, gold: IntArray, predicted: IntArray, actual: IntArray, classes: int) -> Correction:
         """The correction to macro-F1. Labels go by outcome, and a negative one is none.
 
         A row may stand for more replies than its class has. So F1 is computed with the errors spread over the classes,
@@ -174,10 +174,10 @@ class Unread:
         wrong, right = sides = self._sides(predicted == gold, graded)
         unread = self.counts * ~self.is_read
 
-        def by_class(labels: Ints, amounts: Floats | Ints) -> Floats:
+        def by_class(labels: IntArray, amounts: FloatArray | IntArray) -> FloatArray:
             return np.bincount(labels.clip(0), amounts * (graded & (labels >= 0)), classes).astype(float)
 
-        def kind(labels: Ints) -> Ints:
+        def kind(labels: IntArray) -> IntArray:
             return np.where(labels == gold, 0, np.where(labels >= 0, 1, 2))  # right, another label, no label
 
         moves = 1e-9 * np.eye(3)
@@ -196,7 +196,7 @@ class Unread:
         per_hit, per_false = f1.gradient
         start = f1.value - before.value - per_hit @ more_hits - per_false @ more_false
 
-        def contribution(labels: Ints) -> Floats:
+        def contribution(labels: IntArray) -> FloatArray:
             return np.where(labels == gold, per_hit[gold], per_false[labels] * (labels >= 0))
 
         value, draws, changed = self._added(sides, contribution(actual.clip(-1)) - contribution(predicted.clip(-1)))
@@ -212,7 +212,7 @@ class Unread:
         high = draws + best * (wrong.unknown + 1e-9) / won
         return Correction(start + value, start + low, start + high, changed / support.sum())
 
-    def micro_f1(self, sets: "csr_array[Any]", gold: Ints, predicted: Ints, actual: Ints) -> Correction:
+    def micro_f1(self, sets: "csr_array[Any]", gold: IntArray, predicted: IntArray, actual: IntArray) -> Correction:
         """The correction to micro-F1, where answers number the rows of `sets`, a table of label sets.
 
         A misreading that the sample missed may name as many wrong labels as the largest set here has.
@@ -227,7 +227,7 @@ class Unread:
         more_false, false_draws, _ = self._added(sides, true_false - false)
         unknown, at_most = sides[1].unknown, partial(self._at_most, sides[1].unknown, graded)
 
-        def score(more_hits: Floats | float, more_false: Floats | float) -> Floats:
+        def score(more_hits: FloatArray | float, more_false: FloatArray | float) -> FloatArray:
             found = np.maximum(self.counts @ true_hits + more_hits, 0)
             rest = np.maximum(self.counts @ true_false + more_false, 0) + self.counts @ size[gold]
             return np.asarray(2 * found / np.maximum(found + rest, 1e-9))
@@ -238,7 +238,7 @@ class Unread:
         value = float(score(more_hits, more_false) - start)
         return Correction(value, low - start, high - start, changed / int(self.counts @ graded))
 
-    def mean(self, scale: Floats, predicted: Ints, actual: Ints) -> Correction:
+    def mean(self, scale: FloatArray, predicted: IntArray, actual: IntArray) -> Correction:
         """The correction to the mean of the labels' values, over the replies that have a label."""
         every = np.ones(len(predicted), bool)
         sides = self._sides(every, every)
@@ -253,7 +253,7 @@ class Unread:
         low, high = ((total + draws + each) / np.maximum(labelled + labelled_draws, 1) for each in (-down, up))
         return Correction(estimate - start, low - start, high - start, changed / int(self.counts.sum()))
 
-    def _at_most(self, replies: Floats, among: Bools, each: Floats) -> Floats:
+    def _at_most(self, replies: FloatArray, among: BoolArray, each: FloatArray) -> FloatArray:
         """The largest sum that a value, given by outcome, can have over so many unread replies."""
         order, unread = np.argsort(-each), self.counts * (among & ~self.is_read)
         counts, sums = (np.append(0, values[order].cumsum()) for values in (unread, unread * each))
@@ -281,26 +281,26 @@ class Unread:
 class _ClassF1:
     """Macro-F1 as a sum over the classes in gold, from each one's hits, false positives and support."""
 
-    def __init__(self, hits: Floats, false: Floats, support: Floats) -> None:
+    def __init__(self, hits: FloatArray, false: FloatArray, support: FloatArray) -> None:
         self._hits, self._false = hits[:, None], false[:, None]
         self._support = np.maximum(support, 1)[:, None]
         self._scale = 2 * (support > 0)[:, None] / (support > 0).sum()
         self.value = float(self._terms(0, 0).sum())
 
-    def _terms(self, hits: Floats | float, false: Floats | float) -> Floats:
+    def _terms(self, hits: FloatArray | float, false: FloatArray | float) -> FloatArray:
         return np.asarray(self._scale * (self._hits + hits) / (self._hits + hits + self._false + false + self._support))
 
-    def gain(self, hits: Floats | float, false: Floats | float) -> Floats:
+    def gain(self, hits: FloatArray | float, false: FloatArray | float) -> FloatArray:
         """By class, what more hits and more false positives would add."""
         return self._terms(hits, false) - self._terms(0, 0)
 
     @property
-    def gradient(self) -> tuple[Floats, Floats]:
+    def gradient(self) -> tuple[FloatArray, FloatArray]:
         step = 1e-4
         return self.gain(step, 0)[:, 0] / step, self.gain(0, step)[:, 0] / step
 
 
-def _most(gain: Callable[[Floats], Floats], room: Floats, replies: float, steps: int) -> float:
+def _most(gain: Callable[[FloatArray], FloatArray], room: FloatArray, replies: float, steps: int) -> float:
     """The most that some replies can gain when shared between classes, each of which has only so much room.
 
     Each class is filled in `steps` pieces, the steepest first. One step suits a gain that grows ever faster.

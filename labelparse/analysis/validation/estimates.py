@@ -10,12 +10,12 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import ndtr
 
-from labelparse.analysis.counts import REFERENCE
-from labelparse.analysis.groups import Cell, Task
-from labelparse.analysis.intervals import ALPHA, SEED, Estimate, Z
-from labelparse.analysis.sample import Bools, Floats, Ints
+from labelparse.analysis.counting.joint_counts import REFERENCE
+from labelparse.analysis.groups import Group, Task
+from labelparse.analysis.stats.intervals import ALPHA, SEED, Estimate, Z
+from labelparse.analysis.stats.sample import BoolArray, FloatArray, IntArray
 from labelparse.analysis.validation.correction import DRAWS, AnnotatedSample, Correction, Unread
-from labelparse.analysis.validation.evidence import Group, checksums
+from labelparse.analysis.validation.evidence import RunKey, checksums
 from labelparse.replies.annotation import Annotations
 
 Basis = Literal["none", "own rows", "sample", "all"]
@@ -30,25 +30,25 @@ class Validation:
 
     task: Task
     annotations: Annotations | None
-    sampled: Mapping[Group, tuple[AnnotatedSample, int]]
+    sampled: Mapping[RunKey, tuple[AnnotatedSample, int]]
     """For each group that a sample was drawn from, the largest such sample and the group's number of replies."""
-    _corrections: dict[tuple[Cell, str], Correction] = field(default_factory=dict)
+    _corrections: dict[tuple[Group, str], Correction] = field(default_factory=dict)
 
-    def is_sampled(self, cell: Cell) -> bool:
-        """Whether the sample was drawn from a cell's replies, as they are now."""
-        return cell.key[:4] in self.sampled
+    def is_sampled(self, group: Group) -> bool:
+        """Whether the sample was drawn from a group's replies, as they are now."""
+        return group.key[:4] in self.sampled
 
-    def basis_of(self, cells: Sequence[Cell]) -> Basis:
-        read = sum(cell.read for cell in cells)
-        if read == sum(len(cell.sample) for cell in cells):
+    def basis_of(self, groups: Sequence[Group]) -> Basis:
+        read = sum(group.annotated for group in groups)
+        if read == sum(len(group.sample) for group in groups):
             return "all"
         if not read:
             return "none"
-        return "sample" if any(map(self.is_sampled, cells)) else "own rows"
+        return "sample" if any(map(self.is_sampled, groups)) else "own rows"
 
     @cached_property
     def basis(self) -> Basis:
-        return self.basis_of(self.task.cells)
+        return self.basis_of(self.task.groups)
 
     @property
     def measures_bias(self) -> bool:
@@ -64,50 +64,50 @@ class Validation:
         """Whether some sample was annotated, of this task's replies or of others."""
         return bool(self.annotations and self.annotations.draws.keys() & self.annotations.filled.keys())
 
-    def samples(self, cells: Iterable[Cell]) -> list[AnnotatedSample]:
-        return list(dict.fromkeys(self.sampled[cell.key[:4]][0] for cell in cells if self.is_sampled(cell)))
+    def samples(self, groups: Iterable[Group]) -> list[AnnotatedSample]:
+        return list(dict.fromkeys(self.sampled[group.key[:4]][0] for group in groups if self.is_sampled(group)))
 
-    def rows(self, cells: Iterable[Cell]) -> dict[str, bool]:
-        """The sampled rows among some cells' replies, and whether each has an annotation."""
+    def rows(self, groups: Iterable[Group]) -> dict[str, bool]:
+        """The sampled rows among some groups' replies, and whether each has an annotation."""
         return {
-            key: outcome.read
-            for cell in cells
-            for sample in self.samples([cell])
-            for key, outcome in cell.counts.evidence.listed
+            key: outcome.is_annotated
+            for group in groups
+            for sample in self.samples([group])
+            for key, outcome in group.counts.evidence.listed
             if key in sample.place
         }
 
-    def _unread(self, cells: Sequence[Cell]) -> Unread:
-        samples, rows, chances, start = self.samples(cells), [], [], 0
-        for cell in cells:
-            if self.is_sampled(cell):
-                sample, size = self.sampled[cell.key[:4]]
+    def _unread(self, groups: Sequence[Group]) -> Unread:
+        samples, rows, chances, start = self.samples(groups), [], [], 0
+        for group in groups:
+            if self.is_sampled(group):
+                sample, size = self.sampled[group.key[:4]]
                 chances.append(sample.least_chance(size))
                 first = sum(len(earlier.place) for earlier in samples[: samples.index(sample)])
-                number = {outcome: start + place for place, outcome in enumerate(cell.outcomes)}
+                number = {outcome: start + place for place, outcome in enumerate(group.outcomes)}
                 rows += [
                     (number[outcome], first + sample.place[key], copies)
-                    for (key, outcome), copies in cell.counts.evidence.listed.items()
+                    for (key, outcome), copies in group.counts.evidence.listed.items()
                     if key in sample.place
                 ]
-            start += len(cell.outcomes)
+            start += len(group.outcomes)
         outcome, place, copies = np.array(sorted(rows), int).reshape(-1, 3).T
         return Unread(
             samples,
-            counts=np.concatenate([cell.sample.counts for cell in cells]),
-            is_read=np.array([each.read for cell in cells for each in cell.outcomes]),
-            is_covered=np.repeat(list(map(self.is_sampled, cells)), [len(cell.outcomes) for cell in cells]),
+            counts=np.concatenate([group.sample.counts for group in groups]),
+            is_read=np.array([each.is_annotated for group in groups for each in group.outcomes]),
+            is_covered=np.repeat(list(map(self.is_sampled, groups)), [len(group.outcomes) for group in groups]),
             row_outcome=outcome,
             row_place=place,
             row_copies=copies,
             least_chance=min(chances, default=0.0),
-            seed=zlib.crc32(ascii(cells[0].key).encode()),
+            seed=zlib.crc32(ascii(groups[0].key).encode()),
         )
 
-    def correction(self, cell: Cell, metric: str) -> Correction:
-        """What annotating the rest of a cell would add to its `accuracy`, `f1` or `micro_f1` by the reference."""
-        if (cell, metric) not in self._corrections:
-            sample, default, unread = cell.sample, cell.columns.index("default"), self._unread([cell])
+    def correction(self, group: Group, metric: str) -> Correction:
+        """What annotating the rest of a group would add to its `accuracy`, `f1` or `micro_f1` by the reference."""
+        if (group, metric) not in self._corrections:
+            sample, default, unread = group.sample, group.columns.index("default"), self._unread([group])
             answers = sample.gold, sample.readings[:, default], sample.readings[:, 0]
             if metric == "f1":
                 found = unread.macro_f1(*answers, sample.classes)
@@ -115,26 +115,30 @@ class Validation:
                 found = unread.micro_f1(sample.sets, *answers)
             else:
                 found = unread.share(sample.right[:, default], sample.right[:, 0], sample.gold >= 0)
-            self._corrections[cell, metric] = found
-        return self._corrections[cell, metric]
+            self._corrections[group, metric] = found
+        return self._corrections[group, metric]
 
-    def shift(self, cell: Cell) -> float:
-        """What to add to a cell's leading score by the reference."""
-        return self.correction(cell, self.task.lead).value if self.corrects and len(cell.sample.graded) else 0.0
+    def shift(self, group: Group) -> float:
+        """What to add to a group's leading score by the reference."""
+        return (
+            self.correction(group, self.task.primary_metric).value
+            if self.corrects and len(group.sample.graded)
+            else 0.0
+        )
 
-    def correct_scores(self, cell: Cell, rows: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
-        """A cell's rows of scores, by parser, with every statistic that rests on the reference corrected."""
-        basis = self.basis_of([cell])
+    def correct_scores(self, group: Group, rows: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """A group's rows of scores, by parser, with every statistic that rests on the reference corrected."""
+        basis = self.basis_of([group])
         rows = {name: row | {"reference_basis": basis} for name, row in rows.items()}
         if not self.corrects or basis == "all":
             return rows
-        reference, items = rows[REFERENCE], len(cell.sample.graded.items)
+        reference, items = rows[REFERENCE], len(group.sample.graded.items)
         if self.task.multiple:  # Macro-F1 of several labels is not corrected, so its interval would claim too much.
             reference |= {"f1_low": np.nan, "f1_high": np.nan}
         for metric in "accuracy", "micro_f1" if self.task.multiple else "f1":
             if np.isnan(reference[metric]):
                 continue
-            correction = self.correction(cell, metric)
+            correction = self.correction(group, metric)
             reference |= _corrected(reference, metric, correction, items, least=0)
             biases = ["accuracy_bias"] * (metric == "accuracy") + ["bias"] * (metric == self.task.metric)
             for name, row in rows.items():
@@ -142,24 +146,24 @@ class Validation:
                 for bias in biases if name != REFERENCE else ():
                     row |= _corrected(row, bias, -correction, items, least=-1)
 
-        unread, answers = self._unread([cell]), _answers([cell], cell.columns)
-        actual, predicted, every = answers[REFERENCE], answers["default"], np.ones(len(cell.outcomes), bool)
+        unread, answers = self._unread([group]), _answers([group], group.columns)
+        actual, predicted, every = answers[REFERENCE], answers["default"], np.ones(len(group.outcomes), bool)
         failures = unread.share(predicted < 0, actual < 0, every)
-        reference |= _corrected(reference, "pfr", failures, len(cell.sample.items), least=0)
-        for name in cell.columns[1:] if unread.has_enough_rows else ():
+        reference |= _corrected(reference, "pfr", failures, len(group.sample.items), least=0)
+        for name in group.columns[1:] if unread.has_enough_rows else ():
             for statistic, counted in ("disagreement", every), ("misread", answers[name] >= 0):
                 differs = (counted & (answers[name] != each) for each in (predicted, actual))
                 rows[name][statistic] += unread.share(next(differs), next(differs), every).value
         return rows
 
-    def correct_shares(self, cell: Cell, found: dict[str, Floats]) -> dict[str, Floats]:
-        """A cell's distribution of labels, by column and label, with the reference's shares corrected."""
-        if not self.corrects or self.basis_of([cell]) == "all":
+    def correct_shares(self, group: Group, found: dict[str, FloatArray]) -> dict[str, FloatArray]:
+        """A group's distribution of labels, by column and label, with the reference's shares corrected."""
+        if not self.corrects or self.basis_of([group]) == "all":
             return found
-        unread, answers, sets = self._unread([cell]), _answers([cell], (REFERENCE, "default")), cell.sample.sets
-        every, labels = np.ones(len(cell.outcomes), bool), len(self.task.labels)
+        unread, answers, sets = self._unread([group]), _answers([group], (REFERENCE, "default")), group.sample.sets
+        every, labels = np.ones(len(group.outcomes), bool), len(self.task.labels)
 
-        def gives(said: Ints, label: int) -> Bools:
+        def gives(said: IntArray, label: int) -> BoolArray:
             if sets is None or label == labels:
                 return np.asarray(said == (-1 if label == labels else label))
             return np.asarray(sets[said][:, [label]].toarray()[:, 0] > 0)
@@ -167,19 +171,19 @@ class Validation:
         for label in np.flatnonzero(found["count"].any(axis=0)).tolist():
             correction = unread.share(gives(answers["default"], label), gives(answers[REFERENCE], label), every)
             row = {name: values[0, label] for name, values in found.items()}
-            for name, value in _corrected(row, "share", correction, len(cell.sample.items), least=0).items():
+            for name, value in _corrected(row, "share", correction, len(group.sample.items), least=0).items():
                 found[name][0, label] = value
         found["share_labelled"][0, :-1] = found["share"][0, :-1] / (1 - found["share"][0, -1] or np.nan)
         return found | {"shift": found["share"] - found["share"][0]}
 
-    def correct_mean(self, cell: Cell, scale: Floats, found: dict[str, Estimate]) -> dict[str, Estimate]:
-        """A cell's ratings, by column, with the reference's `mean` and each parser's `shift` from it corrected."""
-        if not self.corrects or self.basis_of([cell]) == "all":
+    def correct_mean(self, group: Group, scale: FloatArray, found: dict[str, Estimate]) -> dict[str, Estimate]:
+        """A group's ratings, by column, with the reference's `mean` and each parser's `shift` from it corrected."""
+        if not self.corrects or self.basis_of([group]) == "all":
             return found
-        answers, span = _answers([cell], (REFERENCE, "default")), float(np.ptp(scale))
-        correction = self._unread([cell]).mean(scale, answers["default"], answers[REFERENCE])
-        items = len(cell.sample.items) / max(span, 1e-9) ** 2  # An error moves a rating by the whole span at most.
-        for column in range(len(cell.columns)):
+        answers, span = _answers([group], (REFERENCE, "default")), float(np.ptp(scale))
+        correction = self._unread([group]).mean(scale, answers["default"], answers[REFERENCE])
+        items = len(group.sample.items) / max(span, 1e-9) ** 2  # An error moves a rating by the whole span at most.
+        for column in range(len(group.columns)):
             name, change, limits = ("shift", -correction, (-span, span)) if column else ("mean", correction, scale)
             row = {key: values[column] for key, values in found[name].named(name).items()}
             corrected = _corrected(row, name, change, items, min(limits), max(limits))
@@ -188,41 +192,41 @@ class Validation:
         return found
 
     def compare(
-        self, first: Cell, second: Cell, difference: float, p: float, variance: float, items: int
+        self, first: Group, second: Group, difference: float, p: float, variance: float, items: int
     ) -> tuple[float, float]:
-        """A difference of two cells by the reference, and its p-value, once the unread replies are allowed for.
+        """A difference of two groups by the reference, and its p-value, once the unread replies are allowed for.
 
         `variance` is the difference's, from the sampling of the `items` that it was measured on.
         """
         if not self.corrects or self.basis_of([first, second]) == "all" or np.isnan(difference):
             return difference, p
-        ours, theirs = (self.correction(cell, self.task.lead) for cell in (first, second))
+        ours, theirs = (self.correction(group, self.task.primary_metric) for group in (first, second))
         corrected = difference + ours.value - theirs.value
         if np.isnan(p):
             return corrected, p
-        # Draws of the gap, at the end that is nearer to 0. A cell's errors may all lie among the items compared.
+        # Draws of the gap, at the end that is nearer to 0. A group's errors may all lie among the items compared.
         ahead, behind = (ours, theirs) if corrected > 0 else (theirs, ours)
-        stretch = max(1.0, *(len(cell.sample.graded.items) / items for cell in (first, second)))
+        stretch = max(1.0, *(len(group.sample.graded.items) / items for group in (first, second)))
         spread = np.sqrt(variance + (_item_variance(ours) + _item_variance(theirs)) / items)
         unread = stretch * (ahead.low - ahead.value - behind.high + behind.value)
         found = _two_sided(abs(corrected) + unread, spread)
         return corrected, found if abs(corrected) > abs(difference) + 1e-12 else max(found, p)
 
-    def corrected(self, cell: Cell, scores: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-        """A cell's leading score by the annotations, given its rows from `correct_scores`."""
-        lead, correction = self.task.lead, self.correction(cell, self.task.lead)
+    def corrected(self, group: Group, scores: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+        """A group's leading score by the annotations, given its rows from `correct_scores`."""
+        lead, correction = self.task.primary_metric, self.correction(group, self.task.primary_metric)
         score = scores[REFERENCE][lead]
         start = score - correction.value
         low, high = np.clip(np.add(start, correction.ends), 0, 1).tolist()
         return {
             "metric": lead,
-            "basis": self.basis_of([cell]),
-            "annotated": sum(self.rows([cell]).values()),
+            "basis": self.basis_of([group]),
+            "annotated": sum(self.rows([group]).values()),
             "default": scores["default"][lead],
             **{f"score{end}": scores[REFERENCE][lead + end] for end in ("", "_low", "_high")},
             "unread_low": low,
             "unread_high": high,
-            "more_to_halve": self._unread([cell]).rows_to_halve(correction) if high > low + 1e-6 else np.nan,
+            "more_to_halve": self._unread([group]).rows_to_halve(correction) if high > low + 1e-6 else np.nan,
         }
 
     @cached_property
@@ -230,10 +234,10 @@ class Validation:
         """By parser, over all the task's replies: its agreement with the annotations, and its bias in accuracy."""
         if self.basis == "none":
             return {}
-        cells = self.task.cells
-        unread, answers = self._unread(cells), _answers(cells, self.task.columns)
-        right = {name: _right(cells, name) for name in self.task.columns}
-        counts, graded = unread.counts, np.concatenate([cell.sample.gold >= 0 for cell in cells])
+        groups = self.task.groups
+        unread, answers = self._unread(groups), _answers(groups, self.task.columns)
+        right = {name: _right(groups, name) for name in self.task.columns}
+        counts, graded = unread.counts, np.concatenate([group.sample.gold >= 0 for group in groups])
         accuracy = unread.share(right["default"], right[REFERENCE], graded)
         found = {}
         for name in self.task.columns[1:]:
@@ -261,28 +265,28 @@ def validate(tasks: Iterable[Task], annotations: Annotations | None) -> dict[str
     """Each task's validation, by its name."""
     samples = [AnnotatedSample(draws, annotations.filled) for draws in annotations.samples] if annotations else []
     tasks = list(tasks)
-    id_sums: Counter[Group] = Counter()
-    sizes: Counter[Group] = Counter()
-    for cell in (cell for task in tasks for cell in task.cells):
-        id_sums[cell.key[:4]] += cell.counts.evidence.id_sum
-        sizes[cell.key[:4]] += len(cell.sample)
+    id_sums: Counter[RunKey] = Counter()
+    sizes: Counter[RunKey] = Counter()
+    for group in (group for task in tasks for group in task.groups):
+        id_sums[group.key[:4]] += group.counts.evidence.id_sum
+        sizes[group.key[:4]] += len(group.sample)
     sampled = {}
-    for group, found in checksums(id_sums).items():
+    for key, found in checksums(id_sums).items():
         if drawn := [sample for sample in samples if not sample.checksums.isdisjoint(found)]:
-            sampled[group] = max(drawn, key=lambda sample: sample.least_chance(sizes[group])), sizes[group]
+            sampled[key] = max(drawn, key=lambda sample: sample.least_chance(sizes[key])), sizes[key]
     return {task.name: Validation(task, annotations, sampled) for task in tasks}
 
 
-def _answers(cells: Sequence[Cell], columns: Iterable[str]) -> dict[str, Ints]:
+def _answers(groups: Sequence[Group], columns: Iterable[str]) -> dict[str, IntArray]:
     """Each column's answers by outcome, with -1 for no label, whatever its reason."""
     return {
-        name: np.concatenate([cell.sample.readings[:, cell.columns.index(name)] for cell in cells]).clip(-1)
+        name: np.concatenate([group.sample.readings[:, group.columns.index(name)] for group in groups]).clip(-1)
         for name in columns
     }
 
 
-def _right(cells: Sequence[Cell], column: str) -> Bools:
-    return np.concatenate([cell.sample.right[:, cell.columns.index(column)] for cell in cells])
+def _right(groups: Sequence[Group], column: str) -> BoolArray:
+    return np.concatenate([group.sample.right[:, group.columns.index(column)] for group in groups])
 
 
 def _with_ends(statistic: str, value: float, correction: Correction, least: int) -> dict[str, float]:
@@ -312,7 +316,7 @@ def _corrected(
     )
 
 
-def _two_sided(gap: Floats, spread: float) -> float:
+def _two_sided(gap: FloatArray, spread: float) -> float:
     """The p-value of a positive gap, from its draws and a normal error.
 
     Beyond the reach of the draws the tail is taken to fall exponentially, which is no faster than it does.

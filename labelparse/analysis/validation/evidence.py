@@ -1,4 +1,4 @@
-"""What validation needs to have counted in each cell. Like the other counts, it adds up across workers."""
+"""What validation needs to have counted in each group. Like the other counts, it adds up across workers."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from labelparse.replies.reply import Answer, Reply
 
 LONGEST_ALIAS = 60
 
-Group = tuple[Any, ...]
+RunKey = tuple[Any, ...]
 """A task, model, shot count and condition: the replies that one score is made from."""
 
 
@@ -25,7 +25,7 @@ class OffListAnswer(NamedTuple):
 
 @dataclass
 class Evidence:
-    """A cell's replies that a sheet lists, a checksum of all its replies, and its answers that are no label."""
+    """A group's replies that a sheet lists, a checksum of all its replies, and its answers that are no label."""
 
     listed: Counter[tuple[str, Any]] = field(default_factory=Counter)
     """By reply id and outcome."""
@@ -57,7 +57,7 @@ def id_number(key: str) -> int:
     return int(key.removeprefix(ID_PREFIX), 16)
 
 
-def checksums(id_sums: Mapping[Group, int]) -> dict[Group, list[str]]:
+def checksums(id_sums: Mapping[RunKey, int]) -> dict[RunKey, list[str]]:
     """For each group, a checksum of the replies of the whole run, of its task, of its model and of itself.
 
     A sample speaks only for the replies that it was drawn from, so its rows record these. They depend on the replies'

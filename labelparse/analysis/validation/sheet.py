@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from labelparse.analysis.parsers import Panel
-from labelparse.analysis.sample import Floats
-from labelparse.analysis.validation.evidence import Group, checksums, id_number
+from labelparse.analysis.counting.parser_set import ParserSet
+from labelparse.analysis.stats.sample import FloatArray
+from labelparse.analysis.validation.evidence import RunKey, checksums, id_number
 from labelparse.analysis.validation.stratified import SURE, Ranking, choose, rank, stratum
 from labelparse.parsing.parser import BUILT_IN
 from labelparse.parsing.result import BOTTOM
@@ -39,7 +39,7 @@ class Sheet:
 
 def make_sheet(
     replies: Callable[[], Iterable[Reply]],
-    panel: Panel,
+    panel: ParserSet,
     *,
     size: int = SIZE,
     most: int | None = None,
@@ -55,7 +55,7 @@ def make_sheet(
     drawn_before = earlier.draws if earlier else {}
     if seed is None:
         seed = next(iter(earlier.samples[0].values())).seed if earlier and earlier.samples else SEED
-    numbers: dict[Group, int] = {}
+    numbers: dict[RunKey, int] = {}
     id_sums: list[int] = []
     sizes: list[int] = []
     ids, groups, doubts = array("Q"), array("q"), array("q")
@@ -98,7 +98,7 @@ def _answered(replies: Iterable[Reply]) -> Iterator[Reply]:
     return (reply for reply in replies if not reply.failed)
 
 
-def _strata(replies: Sequence[Reply], panel: Panel) -> Iterator[int]:
+def _strata(replies: Sequence[Reply], panel: ParserSet) -> Iterator[int]:
     place = panel.names.index("default")
     for reply, readings in zip(replies, panel.read(replies), strict=True):
         labels = [reading.label for reading in readings]
@@ -108,7 +108,7 @@ def _strata(replies: Sequence[Reply], panel: Panel) -> Iterator[int]:
         )
 
 
-def _draws(sample: Ranking, thresholds: Floats, seed: int, sums: Sequence[list[str]]) -> Iterator[tuple[int, str]]:
+def _draws(sample: Ranking, thresholds: FloatArray, seed: int, sums: Sequence[list[str]]) -> Iterator[tuple[int, str]]:
     name = hashlib.blake2b(sample.ids.tobytes() + repr(sums).encode() + thresholds.tobytes(), digest_size=4).hexdigest()
     rows = zip(sample.ids.tolist(), sample.group, sample.weight, thresholds, strict=True)
     for place, (number, group, weight, threshold) in enumerate(rows, 1):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from labelparse.analysis.sample import Bools, Floats, Ints
+from labelparse.analysis.stats.sample import BoolArray, FloatArray, IntArray
 from labelparse.replies.reply import Answer
 
 OVERSAMPLING = np.array([1.0, 1.5, 3.0, 3.0, 4.0])
@@ -42,18 +42,18 @@ class Ranking(NamedTuple):
     """Distinct replies in the order of drawing."""
 
     ids: Ids
-    group: Ints
+    group: IntArray
     """The group of which the reply is the largest share."""
-    stratum: Ints
-    oversampling: Floats
-    weight: Floats
-    priority: Floats
+    stratum: IntArray
+    oversampling: FloatArray
+    weight: FloatArray
+    priority: FloatArray
 
-    def take(self, places: Ints) -> "Ranking":
+    def take(self, places: IntArray) -> "Ranking":
         return Ranking(*(values[places] for values in self))  # type: ignore[arg-type]
 
 
-def rank(ids: Ids, group: Ints, strata: Ints, sizes: Ints, seed: int) -> Ranking:
+def rank(ids: Ids, group: IntArray, strata: IntArray, sizes: IntArray, seed: int) -> Ranking:
     """Rank replies, given each one's id, group and stratum, and the groups' sizes.
 
     A distinct reply weighs the sum of its shares of the groups, times its stratum's oversampling. So frequent replies
@@ -75,7 +75,7 @@ def rank(ids: Ids, group: Ints, strata: Ints, sizes: Ints, seed: int) -> Ranking
     return Ranking(distinct, home, doubt, oversampling, weight, priority).take(np.argsort(priority, kind="stable"))
 
 
-def _stratified_uniform(ids: Ids, strata: Ints, seed: int) -> Floats:
+def _stratified_uniform(ids: Ids, strata: IntArray, seed: int) -> FloatArray:
     """A uniform number for each id, evenly spaced within each stratum, so that each gets its due number of rows.
 
     An id's place in its stratum comes from a hash, so samples overlap even after the parser or the replies change.
@@ -89,14 +89,16 @@ def _stratified_uniform(ids: Ids, strata: Ints, seed: int) -> Floats:
     return np.asarray((place + offset) / np.bincount(strata)[strata])
 
 
-def choose(ranking: Ranking, is_new: Bools, size: int, most: int | None, others: int | None) -> tuple[Ranking, Floats]:
+def choose(
+    ranking: Ranking, is_new: BoolArray, size: int, most: int | None, others: int | None
+) -> tuple[Ranking, FloatArray]:
     """The sample and each row's threshold, which is 0 where the limits leave some replies no chance.
 
     It holds `size` new replies, or the limits say how many: `most` doubtful ones and `others` sure ones.
     """
     doubtful = ranking.stratum > SURE
 
-    def next_priority(among: Bools, wanted: int) -> float:
+    def next_priority(among: BoolArray, wanted: int) -> float:
         return float(np.append(ranking.priority[among & is_new][wanted : wanted + 1], np.inf)[0])
 
     doubtful_end = sure_end = next_priority(np.ones_like(is_new), size)

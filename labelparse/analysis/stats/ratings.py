@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import ndtr, stdtrit
 
-from labelparse.analysis.intervals import ALPHA, SEED, Estimate, rate, resampled
-from labelparse.analysis.sample import Floats, Ints, Sample, label_sets
+from labelparse.analysis.stats.intervals import ALPHA, SEED, Estimate, rate, resampled
+from labelparse.analysis.stats.sample import FloatArray, IntArray, Sample, indicator_matrix
 
 RATING_RESAMPLES = 2_000
 PSEUDO_ITEMS = 2
@@ -18,7 +18,7 @@ PSEUDO_ITEMS = 2
 _PSEUDO_KINDS = 128
 
 
-def numeric_scale(labels: Sequence[str]) -> Floats | None:
+def numeric_scale(labels: Sequence[str]) -> FloatArray | None:
     """The labels' values, if they are distinct numbers."""
     try:
         values = np.array([float(label) for label in labels])
@@ -27,9 +27,11 @@ def numeric_scale(labels: Sequence[str]) -> Floats | None:
     return values if np.isfinite(values).all() and len(set(values)) == len(values) else None
 
 
-def distribution(sample: Sample, labels: int) -> dict[str, Floats]:
+def distribution(sample: Sample, labels: int) -> dict[str, FloatArray]:
     """By column and label, where the last is no label: how many replies give it, and what share."""
-    sets = label_sets(([each] for each in range(labels)), labels) if sample.sets is None else sample.sets[:, :labels]
+    sets = (
+        indicator_matrix(([each] for each in range(labels)), labels) if sample.sets is None else sample.sets[:, :labels]
+    )
     said = np.maximum(sample.readings, -1).T
     events = hstack([part for each in said for part in (sets[each], csr_array(each[:, None] < 0))], format="csr")
     share = Estimate(*(each.reshape(len(said), -1) for each in rate(sample, events)))
@@ -42,7 +44,7 @@ def distribution(sample: Sample, labels: int) -> dict[str, Floats]:
 
 
 def ratings(
-    sample: Sample, scale: Floats, agreement: bool = True, resamples: int = RATING_RESAMPLES, seed: int = SEED
+    sample: Sample, scale: FloatArray, agreement: bool = True, resamples: int = RATING_RESAMPLES, seed: int = SEED
 ) -> dict[str, Estimate]:
     """By column: `mean`, its `shift` from column 0's and, with `agreement`, `mae`, `kappa` and `spearman` against gold.
 
@@ -60,7 +62,7 @@ def ratings(
         for column, pseudo in zip([0, *distinct], [pseudo_reference, *[pseudo_said] * len(distinct)], strict=True)
     ]
 
-    def statistics(weights: Floats, pseudo_weights: Floats) -> dict[str, Floats]:
+    def statistics(weights: FloatArray, pseudo_weights: FloatArray) -> dict[str, FloatArray]:
         by_column = [table.statistics(weights, pseudo_weights, agreement) for table in tables]
         found = {name: np.array([each[name] for each in by_column])[[0, *original[1:] + 1]] for name in by_column[0]}
         return found | {"shift": found["mean"] - found["mean"][0]}
@@ -78,7 +80,7 @@ def ratings(
     return {name: _interval(value[:, 0], np.concatenate(draws[name], axis=2), tail) for name, value in observed.items()}
 
 
-def _interval(value: Floats, draws: Floats, tail: Floats) -> Estimate:
+def _interval(value: FloatArray, draws: FloatArray, tail: FloatArray) -> Estimate:
     """The span of the percentile intervals. A resample in which the statistic is undefined is left out."""
     draws, defined = np.sort(draws, axis=2), (~np.isnan(draws)).sum(axis=2, keepdims=True)
     cut = (defined * tail).astype(int)
@@ -89,7 +91,7 @@ def _interval(value: Floats, draws: Floats, tail: Floats) -> Estimate:
 class _JointCounts:
     """The pairs of gold and reading that occur in one column, for the sample's outcomes and then the pseudo-items."""
 
-    def __init__(self, sample: Sample, gold: Ints, said: Ints, scale: Floats) -> None:
+    def __init__(self, sample: Sample, gold: IntArray, said: IntArray, scale: FloatArray) -> None:
         pairs, pair = np.unique(np.column_stack([gold, said]), axis=0, return_inverse=True)
         labelled = pairs[:, 1] >= 0
         by_outcome = _one_hot(pair.ravel(), len(pairs))[labelled]
@@ -98,7 +100,7 @@ class _JointCounts:
         self._scale, (self._gold, self._said) = scale, pairs[labelled].T
         self._position = np.argsort(np.argsort(scale))
 
-    def statistics(self, weights: Floats, pseudo_weights: Floats, agreement: bool) -> dict[str, Floats]:
+    def statistics(self, weights: FloatArray, pseudo_weights: FloatArray, agreement: bool) -> dict[str, FloatArray]:
         counts = self._of_kinds @ weights + self._of_pseudo_items @ pseudo_weights
         found = {"mean": _ratio(self._scale[self._said] @ counts, counts.sum(axis=0))}
         if not agreement:
@@ -120,10 +122,10 @@ class _JointCounts:
         return found
 
 
-def _one_hot(values: Ints, size: int) -> "csr_array[Any]":
+def _one_hot(values: IntArray, size: int) -> "csr_array[Any]":
     """A column for each value."""
     return csr_array((np.ones(len(values)), (values, np.arange(len(values)))), shape=(size, len(values)))
 
 
-def _ratio(dividend: Floats, divisor: Floats) -> Floats:
+def _ratio(dividend: FloatArray, divisor: FloatArray) -> FloatArray:
     return np.asarray(dividend / np.where(divisor > 1e-10, divisor, np.nan))

@@ -4,19 +4,19 @@ import sys
 from collections.abc import Iterable
 
 from labelparse._util.parallel import Advance
-from labelparse.analysis.counts import (
+from labelparse.analysis.counting.joint_counts import (
     CAUSES,
     NO_ANSWER,
     REFERENCE,
-    CellCounts,
-    CellKey,
     Counts,
     FirstReply,
+    GroupCounts,
+    GroupKey,
     Outcome,
     ParseResult,
 )
-from labelparse.analysis.kept_replies import MOST_KEPT, ReplySampler, prioritised
-from labelparse.analysis.parsers import CountJob, Panel
+from labelparse.analysis.counting.page_replies import MOST_KEPT, ReplySampler, prioritised
+from labelparse.analysis.counting.parser_set import CountJob, ParserSet
 from labelparse.parsing.parser import BUILT_IN
 from labelparse.parsing.responses import CUT_OFF
 from labelparse.parsing.result import Reading
@@ -33,28 +33,28 @@ _CAUSE = {cause: place for place, cause in enumerate(CAUSES)}
 
 def count(job: CountJob, replies: Iterable[Reply], advance: Advance | None = None) -> Counts:
     """Count a stream, a batch at a time. `advance` is told the size of each batch that is done."""
-    counts, panel, sampler = Counts(), Panel(job), ReplySampler()
+    counts, panel, sampler = Counts(), ParserSet(job), ReplySampler()
     for batch in batches(replies, BATCH_REPLIES, BATCH_CHARACTERS):
         answered = [reply for reply in batch if not reply.failed]
         for reply in batch:
             if reply.failed:
-                counts.cells[_key(reply, job.by)].failed += 1
+                counts.groups[_key(reply, job.by)].failed += 1
         keys = [_key(reply, job.by) for reply in answered]
         questions = list(map(panel.question, answered))
         for reply, key, question, readings in zip(
             answered, keys, questions, panel.read(answered, questions), strict=True
         ):
-            cell = counts.cells[key]
-            if cell.first is None:
-                cell.first = FirstReply(reply.file, reply.row, question.choices, question.signatures)
-                cell.multiple = reply.multiple
-            cell.offer(question.choices)
+            group = counts.groups[key]
+            if group.first is None:
+                group.first = FirstReply(reply.file, reply.row, question.choices, question.signatures)
+                group.multiple = reply.multiple
+            group.offer(question.choices)
             outcome = _outcome(reply, panel.names, readings)
-            _count_reply(cell, reply, outcome, readings)
+            _count_reply(group, reply, outcome, readings)
             if job.keep_replies:
                 sampler.offer(key, outcome, reply, readings)
         counts.sources |= {(reply.task, reply.model, reply.file) for reply in batch}
-        if job.by and len({key.by for key in counts.cells}) > MAX_VALUES:
+        if job.by and len({key.by for key in counts.groups}) > MAX_VALUES:
             raise ValueError(f"column {job.by!r} has over {MAX_VALUES} values, which is too many to compare")
         if advance:
             advance(len(batch))
@@ -71,16 +71,16 @@ def add_up(parts: Iterable[Counts], advance: Advance | None = None) -> Counts:
         if len(total.kept) > 2 * MOST_KEPT:
             total.kept = prioritised(total.kept)[:MOST_KEPT]
         if advance:
-            advance(sum(cell.replies + cell.failed for cell in counts.cells.values()))
+            advance(sum(group.replies + group.failed for group in counts.groups.values()))
     total.kept = prioritised(total.kept)[:MOST_KEPT]
     return total
 
 
-def _key(reply: Reply, by: str | None) -> CellKey:
+def _key(reply: Reply, by: str | None) -> GroupKey:
     value = "" if by is None else reply.column(by)
     if value is None:
         raise ValueError(f"{reply.where} has no column {by!r} to compare along")
-    return CellKey(reply.task, reply.model, reply.shots, reply.condition, value)
+    return GroupKey(reply.task, reply.model, reply.shots, reply.condition, value)
 
 
 def _outcome(reply: Reply, parsers: tuple[str, ...], readings: tuple[Reading, ...]) -> Outcome:
@@ -98,21 +98,21 @@ def _stated(answer: Answer | None) -> ParseResult:
     return NO_ANSWER if answer is None else answer
 
 
-def _count_reply(cell: CellCounts, reply: Reply, outcome: Outcome, readings: tuple[Reading, ...]) -> None:
-    items = cell.items[outcome]
+def _count_reply(group: GroupCounts, reply: Reply, outcome: Outcome, readings: tuple[Reading, ...]) -> None:
+    items = group.items[outcome]
     if not items:
         for name, reading in zip(outcome.parsers, readings, strict=False):
             if reading.layer in CAUSES:
-                cell.faults.setdefault((name, reading.layer), reading.rule or "")
+                group.faults.setdefault((name, reading.layer), reading.rule or "")
     items.append(reply.item and sys.intern(reply.item))
-    cell.replies += 1
+    group.replies += 1
     if reply.read:  # A sheet's annotation takes the place of the row's own.
-        cell.read_by.add("" if reply.annotations else as_text(reply.columns.get("read_by")).strip().lower())
+        group.read_by.add("" if reply.annotations else as_text(reply.columns.get("read_by")).strip().lower())
     if reply.sheet_id or readings[_DEFAULT].reason == "off-list":
-        cell.evidence.count(reply, outcome, readings[_DEFAULT])
+        group.evidence.count(reply, outcome, readings[_DEFAULT])
     if reply.finish_reason and reply.finish_reason.lower() in CUT_OFF:
-        cell.truncated += 1
+        group.truncated += 1
     if reply.repeat:
-        cell.runs[reply.repeat, outcome].append(items[-1])
-    if reply.shots and cell.unseen != frozenset():
-        cell.leave_unseen(frozenset(map(str, as_collection(reply.columns.get("unseen")) or ())))
+        group.runs[reply.repeat, outcome].append(items[-1])
+    if reply.shots and group.unseen != frozenset():
+        group.leave_unseen(frozenset(map(str, as_collection(reply.columns.get("unseen")) or ())))

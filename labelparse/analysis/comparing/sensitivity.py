@@ -7,35 +7,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from labelparse.analysis.comparisons import Comparison
-from labelparse.analysis.groups import Cell, Task
-from labelparse.analysis.intervals import ALPHA
-from labelparse.analysis.metrics import METRICS
-from labelparse.analysis.pairs import TIE, Pairs, all_pairs
-from labelparse.analysis.sample import Bools, Floats, Ints, shared_items
-from labelparse.analysis.significance import MIN_SHARED, scores_on
+from labelparse.analysis.comparing.against_baseline import Comparison
+from labelparse.analysis.comparing.pairs import TIE, Pairs, all_pairs
+from labelparse.analysis.groups import Group, Task
+from labelparse.analysis.stats.intervals import ALPHA
+from labelparse.analysis.stats.metrics import METRICS
+from labelparse.analysis.stats.sample import BoolArray, FloatArray, IntArray, shared_items
+from labelparse.analysis.stats.significance import MIN_SHARED, scores_on
 from labelparse.analysis.validation.estimates import Validation
 
 
 class Spread(NamedTuple):
     """The range of one model's scores."""
 
-    cell: Cell
+    group: Group
     """Where the parsers lie furthest apart."""
     parsers: float
     parsers_without_exact: float
     conditions: float
     """Of the reference, across the conditions. NaN with only one."""
 
+    @property  # OLD NAME
+    def cell(self) -> Group:  # OLD NAME
+        return self.group  # OLD NAME
 
-def scores(validation: Validation, cells: list[Cell]) -> Floats:
-    """The leading score by cell and column: on the items that all share, or on each cell's own if those are few."""
+
+def scores(validation: Validation, groups: list[Group]) -> FloatArray:
+    """The leading score by group and column: on the items that all share, or on each group's own if those are few."""
     task = validation.task
-    samples, metric = [task.scored(cell) for cell in cells], METRICS[task.lead]
+    samples, metric = [task.scored(group) for group in groups], METRICS[task.primary_metric]
     items = shared_items(*samples)
     found = (scores_on(each, items, metric) if len(items) >= MIN_SHARED else metric(each.totals) for each in samples)
     table = np.array([row[: len(task.columns)] for row in found])
-    table[:, 0] += list(map(validation.shift, cells))
+    table[:, 0] += list(map(validation.shift, groups))
     return table
 
 
@@ -43,14 +47,14 @@ def parser_columns(task: Task, exact: bool) -> list[int]:
     return [place for place, name in enumerate(task.columns) if place and (exact or name != "exact")]
 
 
-def spread(validation: Validation, cells: list[Cell]) -> Spread:
-    table = scores(validation, cells)
+def spread(validation: Validation, groups: list[Group]) -> Spread:
+    table = scores(validation, groups)
     every, others = (np.ptp(table[:, parser_columns(validation.task, exact)], axis=1) for exact in (True, False))
-    conditions = np.ptp(table[:, 0]) if len(cells) > 1 else np.nan
-    return Spread(cells[every.argmax()], float(every.max()), float(others.max()), float(conditions))
+    conditions = np.ptp(table[:, 0]) if len(groups) > 1 else np.nan
+    return Spread(groups[every.argmax()], float(every.max()), float(others.max()), float(conditions))
 
 
-def variance_shares(grid: Floats, factors: tuple[str, ...]) -> dict[str, float]:
+def variance_shares(grid: FloatArray, factors: tuple[str, ...]) -> dict[str, float]:
     """Each factor's and each interaction's share of the sum of squares, on a grid with an axis for each factor."""
     axes = [axis for axis, size in enumerate(grid.shape) if size > 1]
     total = float(((grid - grid.mean()) ** 2).sum())
@@ -75,12 +79,12 @@ class Direction(NamedTuple):
 
 
 class Flip(NamedTuple):
-    """A conclusion that flips: one parser puts a cell above another, and a second parser puts it below."""
+    """A conclusion that flips: one parser puts a group above another, and a second parser puts it below."""
 
     kind: str
     """`rank` for two models, `best` for two best conditions, and `helps` for a condition and its baseline."""
-    first: Cell
-    second: Cell
+    first: Group
+    second: Group
     test: str
     n: int
     above: Direction
@@ -97,9 +101,9 @@ class Flip(NamedTuple):
         return ("exact",) not in (self.above.parsers, self.below.parsers)
 
 
-def ranks(validation: Validation, cells: list[Cell]) -> Ints:
-    """Each cell's rank by column, from 1. Ties share the better rank."""
-    table = scores(validation, cells)
+def ranks(validation: Validation, groups: list[Group]) -> IntArray:
+    """Each group's rank by column, from 1. Ties share the better rank."""
+    table = scores(validation, groups)
     return np.asarray(1 + (table[None] > table[:, None] + TIE).sum(axis=1))
 
 
@@ -108,7 +112,7 @@ def rank_flips(task: Task, models: Pairs) -> list[Flip]:
     return _flips(task, "rank", models, _has_both_signs(models.difference))
 
 
-def best_flips(validation: Validation, conditions: list[Cell]) -> list[Flip]:
+def best_flips(validation: Validation, conditions: list[Group]) -> list[Flip]:
     """The pairs of one model's conditions of which each is the best by some parser."""
     best = np.unique((ranks(validation, conditions) == 1).argmax(axis=0))
     if len(best) == 1:
@@ -121,22 +125,22 @@ def best_flips(validation: Validation, conditions: list[Cell]) -> list[Flip]:
 def helps_flips(task: Task, comparisons: Iterable[Comparison]) -> list[Flip]:
     """The conditions that beat their baseline by one parser and lose to it by another."""
     return [
-        Flip("helps", each.cell, each.baseline, each.test, each.n, *_directions(task, each.difference, each.p_holm))
+        Flip("helps", each.group, each.baseline, each.test, each.n, *_directions(task, each.difference, each.p_holm))
         for each in comparisons
         if each.baseline and _has_both_signs(each.difference)
     ]
 
 
-def _has_both_signs(difference: Floats) -> Bools:
+def _has_both_signs(difference: FloatArray) -> BoolArray:
     return np.asarray((difference > TIE).any(axis=-1) & (difference < -TIE).any(axis=-1))
 
 
-def _flips(task: Task, kind: str, pairs: Pairs, flipped: Bools) -> list[Flip]:
+def _flips(task: Task, kind: str, pairs: Pairs, flipped: BoolArray) -> list[Flip]:
     return [
         Flip(
             kind,
-            pairs.cells[pairs.first[at]],
-            pairs.cells[pairs.second[at]],
+            pairs.groups[pairs.first[at]],
+            pairs.groups[pairs.second[at]],
             pairs.tests[at],
             int(pairs.n[at]),
             *_directions(task, pairs.difference[at], pairs.p_holm[at]),
@@ -145,7 +149,7 @@ def _flips(task: Task, kind: str, pairs: Pairs, flipped: Bools) -> list[Flip]:
     ]
 
 
-def _directions(task: Task, differences: Floats, p_values: Floats) -> tuple[Direction, Direction, bool]:
+def _directions(task: Task, differences: FloatArray, p_values: FloatArray) -> tuple[Direction, Direction, bool]:
     """Each sign of a flip, and whether both are significant without `exact`."""
     difference, p = differences.tolist(), p_values.tolist()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from labelparse.analysis.significance import BETTER, WORSE
+from labelparse.analysis.stats.significance import BETTER, WORSE
 
 _OTHER = "Try another prompt or model."
 _FAILS = f"The model fails at this task, or this parser cannot read it: look at its replies. {_OTHER}"

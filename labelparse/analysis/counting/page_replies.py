@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from labelparse.analysis.counts import CellKey, KeptReply, Outcome
+from labelparse.analysis.counting.joint_counts import GroupKey, KeptReply, Outcome
 from labelparse.parsing.result import Reading, Span
 from labelparse.replies import Reply
 
@@ -20,10 +20,10 @@ class ReplySampler:
     def __init__(self, most: int = MOST_KEPT) -> None:
         self._most = most
         self._kept: list[KeptReply] = []
-        self._cutoffs: dict[tuple[CellKey, Outcome], int] = {}
+        self._cutoffs: dict[tuple[GroupKey, Outcome], int] = {}
         """The order of a reply that was dropped. No later one of the same outcome can be kept."""
 
-    def offer(self, key: CellKey, outcome: Outcome, reply: Reply, readings: Sequence[Reading]) -> None:
+    def offer(self, key: GroupKey, outcome: Outcome, reply: Reply, readings: Sequence[Reading]) -> None:
         order = (reply.row + 1) * 2654435769 & 0xFFFFFFFF  # Fibonacci hashing spreads the kept rows over the file.
         if order > self._cutoffs.get((key, outcome), order):
             return
@@ -42,8 +42,8 @@ class ReplySampler:
 
 
 def prioritised(replies: Iterable[KeptReply]) -> list[KeptReply]:
-    """First a reply for each cell's each kind of disagreement, right and wrong; then one of each outcome; and so on."""
-    seen: Counter[tuple[CellKey, Outcome]] = Counter()
+    """First a reply for every group's kind of disagreement, right and wrong; then one of each outcome; and so on."""
+    seen: Counter[tuple[GroupKey, Outcome]] = Counter()
     kinds, ranked = set(), []
     for reply in sorted(replies, key=lambda reply: reply[:4]):
         outcome = reply.outcome

@@ -1,0 +1,1 @@
+"""Comparisons between groups: which model or condition is better, and whether the parser changes that."""

@@ -1,0 +1,187 @@
+"""Joint counts of gold, reference and each parser's reading. They add up across chunks, files and machines."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from labelparse.analysis.validation.evidence import Evidence
+from labelparse.parsing.result import REASONS, Span
+from labelparse.replies import Answer
+
+if TYPE_CHECKING:
+    from labelparse.llm import Usage
+
+REFERENCE = "reference"
+MODEL_ALONE, MODEL_LAST = "llm", "default+llm"
+CAUSES = (*REASONS, "raised", "not-a-label")
+"""Why a reply has no label. The last two are faults of a user's function."""
+
+ParseResult = Answer | int
+"""A label's name, a tuple of names or, for no label, the index of its cause in CAUSES."""
+NO_ANSWER = CAUSES.index("no-answer")
+
+OfferedLabels = tuple[tuple[str, ...], tuple[str, ...] | None]
+"""The labels or keys that a question offers, and the options' texts if it has any."""
+
+
+class GroupKey(NamedTuple):
+    task: str
+    model: str
+    shots: int | None
+    condition: str
+    by: str = ""
+    """The value in the user's own column, where groups are compared along one."""
+
+    @property
+    def row(self) -> dict[str, Any]:
+        """The columns that begin a row of every table."""
+        return {name: value for name, value in self._asdict().items() if name != "by"}
+
+
+class Outcome(NamedTuple):
+    """All that the statistics need to know of one reply."""
+
+    labels: tuple[str, ...]
+    gold: Answer | None
+    is_annotated: bool
+    """Whether the reference is an annotation, and not the default parser's result."""
+    reference: ParseResult
+    parsers: tuple[str, ...]
+    results: tuple[ParseResult, ...]
+    targets: tuple[str, ...] = ()
+    """Empty, unless any of two or more labels is right."""
+
+    @property  # OLD NAME
+    def read(self) -> bool:  # OLD NAME
+        return self.is_annotated  # OLD NAME
+
+    def __hash__(self) -> int:
+        return hash((self.labels[:16], self.labels[-16:], self[1:]))  # There may be thousands of labels.
+
+    def results_of(self, columns: tuple[str, ...]) -> list[ParseResult]:
+        results = dict(zip((REFERENCE, *self.parsers), (self.reference, *self.results), strict=True))
+        return [results[name] for name in columns]
+
+    def is_right(self, result: ParseResult) -> bool:
+        return result == self.gold or result in self.targets
+
+    @property
+    def shape(self) -> tuple[str, ...]:
+        """How each parser stands to the reference."""
+        reference, *labels = (None if isinstance(each, int) else each for each in (self.reference, *self.results))
+        return tuple("agrees" if label == reference else "missed" if label is None else "misread" for label in labels)
+
+
+def answer_name(answer: Answer) -> str:
+    """A label, or a set of labels, as tables show it."""
+    return answer if isinstance(answer, str) else ", ".join(answer) or "(none)"
+
+
+class KeptReply(NamedTuple):
+    """A reply whose text is kept for the page. The first fields sort replies into a fixed, shuffled order."""
+
+    order: int
+    file: str
+    row: int
+    identity: str
+    """Tells apart the replies that share a row."""
+    key: GroupKey
+    outcome: Outcome
+    item: str | None
+    text: str
+    """The reply, less the middle of any long stretch between spans."""
+    finish_reason: str | None
+    details: tuple[tuple[str | None, Span | None, float | None], ...]
+    """Each parser's rule, span in `text` and confidence. Stored predictions, which come last, have none."""
+
+
+class FirstReply(NamedTuple):
+    file: str
+    row: int
+    choices: OfferedLabels
+    signatures: dict[str, str]
+
+
+@dataclass
+class GroupCounts:
+    """One group's counts, which hold no reply's text."""
+
+    items: defaultdict[Outcome, list[str | None]] = field(default_factory=lambda: defaultdict(list))
+    """The item of each reply, by outcome: its length is the joint count, and two groups are joined through it."""
+    runs: defaultdict[tuple[str, Outcome], list[str | None]] = field(default_factory=lambda: defaultdict(list))
+    """The same by repeat, where replies name one."""
+    replies: int = 0
+    truncated: int = 0
+    """The replies that a token limit cut off."""
+    failed: int = 0
+    multiple: bool = False
+    first: FirstReply | None = None
+    varied: bool = False
+    """Whether the choices differ from question to question."""
+    unseen: frozenset[str] | None = None
+    """The labels that no demonstration showed."""
+    faults: dict[tuple[str, str], str] = field(default_factory=dict)
+    """An exception or stray value of a user's function, by parser and cause."""
+    read_by: set[str] = field(default_factory=set)
+    """Who made the annotations, as a column `read_by` says. It holds "" for those that do not say."""
+    evidence: Evidence = field(default_factory=Evidence)
+
+    def offer(self, choices: OfferedLabels) -> None:
+        if self.first and choices != self.first.choices and not self.varied:
+            (names, texts), (known, others) = choices, self.first.choices
+            # The same classes in another order are the same classes.
+            self.varied = bool(texts or others) or sorted(names) != sorted(known)
+
+    def leave_unseen(self, labels: frozenset[str] | None) -> None:
+        if labels is not None:
+            self.unseen = labels if self.unseen is None else self.unseen & labels
+
+    def add(self, other: "GroupCounts") -> None:
+        """Add later replies. Workers may have taken turns over one file, so within a file the row decides."""
+        for outcome, items in other.items.items():
+            self.items[outcome] += items
+        for run, items in other.runs.items():
+            self.runs[run] += items
+        if new := other.first:
+            self.offer(new.choices)
+            if self.first is None or (new.file == self.first.file and new.row < self.first.row):
+                self.first = new
+        self.multiple |= other.multiple
+        self.replies += other.replies
+        self.truncated += other.truncated
+        self.varied |= other.varied
+        self.failed += other.failed
+        self.read_by |= other.read_by
+        self.leave_unseen(other.unseen)
+        self.evidence.add(other.evidence)
+        self.faults = other.faults | self.faults
+
+
+@dataclass
+class Counts:
+    """Every group's counts."""
+
+    groups: defaultdict[GroupKey, GroupCounts] = field(default_factory=lambda: defaultdict(GroupCounts))
+    usage: dict[str, "Usage"] = field(default_factory=dict)
+    """What re-scoring took, by parser."""
+    sources: set[tuple[str, str, str]] = field(default_factory=set)
+    """Each task and model, with each file that has replies of theirs."""
+    kept: list[KeptReply] = field(default_factory=list)
+
+    @property  # OLD NAME
+    def cells(self) -> dict[GroupKey, GroupCounts]:  # OLD NAME
+        return self.groups  # OLD NAME
+
+    def add(self, other: "Counts") -> None:
+        for key, group in other.groups.items():
+            self.groups[key].add(group)
+        self.sources |= other.sources
+        self.kept += other.kept
+        for parser, usage in other.usage.items():
+            self.usage[parser] = self.usage[parser] + usage if parser in self.usage else usage
+
+    def answered(self) -> list[GroupKey]:
+        """The groups that have replies, in the order of their first."""
+        firsts = {key: group.first for key, group in self.groups.items() if group.first}
+        files = {file: place for place, file in enumerate(dict.fromkeys(each.file for each in firsts.values()))}
+        return sorted(firsts, key=lambda key: (files[firsts[key].file], firsts[key].row))
