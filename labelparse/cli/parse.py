@@ -12,11 +12,13 @@ from typing import IO, TYPE_CHECKING, Annotated
 import typer
 
 from labelparse._util.files import refuse_overwriting
+from labelparse._util.formatting import counted
 from labelparse.cli.options import with_read_settings
 from labelparse.replies.settings import ReadSettings
 
 if TYPE_CHECKING:
     from labelparse.replies import Partition
+    from labelparse.replies.label_rows import Map
 
 
 @with_read_settings
@@ -64,19 +66,18 @@ def parse(
 ) -> None:
     """Add a label and a reason to each reply, and keep every other column."""
     from labelparse._util.parallel import connect
-    from labelparse.replies.label_rows import Labeller, Map
+    from labelparse.replies.label_rows import Labeller
     from labelparse.replies.read import logged, read_input, streamed
     from labelparse.replies.table_files import READERS
-    from labelparse.replies.writing import output_format
 
     if input_format is not None and input_format not in READERS:
         raise ValueError(f"--from is one of {', '.join(READERS)}, not {input_format!r}")
     paths = [] if paths == [Path("-")] else paths or []
     labeller = Labeller(settings, parser, field, explain, prefix, min_confidence)
-    target = None if output in (None, "-") else Path(str(output))
-    apart = target is not None and (target.is_dir() or str(output).endswith(("/", os.sep)))
+    target = Path(output) if output is not None and output != "-" else None
+    folder = target if target and (target.is_dir() or str(output).endswith(("/", os.sep))) else None
     is_stream = not paths or (len(paths) == 1 and (paths[0].is_fifo() or paths[0].is_char_device()))
-    if is_stream and apart:
+    if is_stream and folder:
         raise ValueError("standard input is written to one file, not to a folder")
 
     with ExitStack() as stack:
@@ -92,57 +93,54 @@ def parse(
         else:
             live, parts = False, logged(read_input(paths, settings, format=input_format, scoring=False)).partitions()
         run: Map = stack.enter_context(connect(scheduler)).map if scheduler else map
-        if target is not None and apart:
-            jobs = [
-                (part, path, output_format(path, format, "jsonl"))
-                for part, path in zip(parts, _targets(parts, target, format), strict=True)
-            ]
-            rows = sum(run(partial(labeller.write_apart, labeller.columns(parts)), jobs))
-            print(f"Wrote {rows:,} rows to {len(jobs):,} files in {target}", file=sys.stderr)
+        if folder:
+            jobs = _file_per_input(parts, folder, format, paths)
+            written = list(run(partial(labeller.write_alone, labeller.columns(parts)), jobs))
+            rows = sum(each.rows for each in written)
+            print(f"Wrote {counted(rows, 'row')} to {counted(len(jobs), 'file')} in {folder}", file=sys.stderr)
         else:
-            if target:  # A folder's other files, such as a log's results, are inputs too.
-                refuse_overwriting(target, paths)
-                _refuse_sheet(target)
             own = {part.source.format for part in parts}
-            format = output_format(target, format, own.pop() if own in ({"csv"}, {"tsv"}) else "jsonl")
-            for reason, count in labeller.write(parts, target, format, map=run, live=live).items():
-                print(f"Passed over {count:,} {'row' if count == 1 else 'rows'}: {reason}", file=sys.stderr)
+            format = _checked_format(target, format, own.pop() if own in ({"csv"}, {"tsv"}) else "jsonl", paths)
+            written = [labeller.write(parts, target, format, map=run, live=live)]
+    for reason, count in sum((each.skipped for each in written), Counter[str]()).items():
+        print(f"Skipped {counted(count, 'row')}: {reason}", file=sys.stderr)
 
 
-def _targets(parts: "list[Partition]", folder: Path, format: str | None) -> list[Path]:
-    """A path for each input, placed below the folder as the inputs are below what they share."""
-    from labelparse.replies.table_files import stem, suffix
+def _file_per_input(
+    parts: "list[Partition]", folder: Path, format: str | None, given: list[Path]
+) -> "list[tuple[Partition, Path, str]]":
+    """Each input with a path and a format. The paths are below the folder as the inputs are below what they share."""
+    from labelparse.replies.table_files import base_name, suffix
     from labelparse.replies.writing import FORMATS
 
     inputs = [part.source.path or Path() for part in parts]
     shared, tables = os.path.commonpath([path.parent for path in inputs]), Counter(inputs)
-    targets: dict[Path, str] = {}
-    for path, source in zip(inputs, (part.source for part in parts), strict=True):
-        kept = format is None and source.format != "log" and suffix(path)[1:] in FORMATS and tables[path] == 1
-        # Each of a file's several tables is named after the keys that lead to it.
-        within = "_".join(source.parts[len(path.parent.parts) :]) if tables[path] > 1 else stem(path)
-        within = re.sub(r'[/\\:*?"<>|\0]', "_", within)
-        name = path.name if kept else f"{path.name if path.is_dir() else within}.{format or 'jsonl'}"
-        target = folder.absolute() / path.parent.relative_to(shared) / name
-        if targets.setdefault(target, source.name) != source.name:
-            raise ValueError(f"{targets[target]} and {source.name} would both be written to {target}")
-        refuse_overwriting(target, inputs)
-        _refuse_sheet(target)
-    return list(targets)
+    sources: dict[Path, str] = {}
+    jobs = []
+    for path, part in zip(inputs, parts, strict=True):
+        source, name = part.source, path.name
+        if format or source.format == "log" or suffix(path)[1:] not in FORMATS or tables[path] > 1:
+            # Each of a file's several tables is named after the keys that lead to it.
+            words = [name if path.is_dir() else base_name(path), *(source.scan.table if tables[path] > 1 else ())]
+            name = re.sub(r'[/\\:*?"<>|\0]', "_", "_".join(words)) + f".{format or 'jsonl'}"
+        below = (each.removesuffix(".zip") for each in path.parent.relative_to(shared).parts)
+        target = Path(folder.absolute(), *below, name)
+        if sources.setdefault(target, source.name) != source.name:
+            raise ValueError(f"{sources[target]} and {source.name} would both be written to {target}")
+        jobs.append((part, target, _checked_format(target, format, "jsonl", given)))
+    return jobs
 
 
-def _refuse_sheet(target: Path) -> None:
-    """A filled sheet is someone's work, and cannot be made again."""
-    from labelparse.replies.annotation import ID, has_readings
-    from labelparse.replies.table_files import numbered_rows
-    from labelparse.replies.values import column_named
+def _checked_format(target: Path | None, format: str | None, default: str, given: list[Path]) -> str:
+    """The format to write a target in. It may replace no file in a given folder, and no sheet that someone filled."""
+    from labelparse.replies.annotation import has_readings, is_sheet
+    from labelparse.replies.writing import output_format
 
-    try:
-        first = next(numbered_rows(target, [ID]), (0, {}))[1] if target.is_file() else {}
-    except (ValueError, ImportError):
-        return
-    if column_named(ID, first) and has_readings(target):
-        raise ValueError(f"{target} is a filled annotation sheet; write to another file")
+    if target:
+        refuse_overwriting(target, given)
+        if is_sheet(target) and has_readings(target):
+            raise ValueError(f"{target} is a filled annotation sheet; write to another file")
+    return output_format(target, format, default)
 
 
 def _refuse_redirected(target: Path | None, stream: IO[bytes]) -> None:

@@ -51,6 +51,7 @@ def sheet(
     from labelparse.analysis.validation.sheet import make_sheet
     from labelparse.replies import read_input
     from labelparse.replies.annotation import has_readings, is_page
+    from labelparse.replies.formats.archives import on_disk
     from labelparse.replies.writing import output_format, write_rows
     from labelparse.report.review import review_page
 
@@ -60,7 +61,8 @@ def sheet(
     found = read_input(paths, settings)
     parts = found.partitions()
     if output:
-        refuse_overwriting(output, [*(part.source.path for part in parts if part.source.path), *settings.files])
+        inputs = (on_disk(part.source.path) for part in parts if part.source.path)
+        refuse_overwriting(output, [*inputs, *settings.files])
         if has_readings(output):
             raise ValueError(f"{output} holds readings; write to another file, with --readings {output} to keep them")
     for warning in found.description.warnings:

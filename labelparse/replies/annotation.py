@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
@@ -13,6 +14,7 @@ from urllib.parse import parse_qsl, urlencode
 from labelparse._util.files import StrPath
 from labelparse.parsing.result import BOTTOM, REASONS
 from labelparse.replies.choices import Choices
+from labelparse.replies.formats.archives import file_version
 from labelparse.replies.reply import Answer, Reply
 from labelparse.replies.table_files import numbered_rows, suffix
 from labelparse.replies.values import Row, as_collection, as_text, column_named, listed, shown
@@ -106,22 +108,26 @@ class Annotations:
         """By reply id, and then by the sheet's place in `paths`."""
         samples: dict[str, dict[str, Draw]] = defaultdict(dict)
         for place, path in enumerate(paths):
-            number = 0
-            for number, row in numbered_rows(path, [ID]):
-                key, text = _key_and_annotation(path, row)
-                try:
-                    if sampling := _cell(row, "sampling"):
-                        draw = Draw.from_text(sampling)
-                        samples[draw.sample][key] = draw
-                    if text:
-                        self._add(key, place, SheetRow(path, number, text, _cell(row, "chosen") == CARRIED))
-                except ValueError as error:
-                    raise ValueError(f"{path}, row {number}: {error}") from None
-            if not number:
-                raise ValueError(f"{path} has no rows; --readings takes a sheet from `labelparse sheet`")
+            for key, draw in self._read(path, place):
+                samples[draw.sample][key] = draw
         self.samples = sorted(samples.values(), key=lambda draws: -len(draws.keys() & self.filled.keys()))
         """Each sample's rows by reply id. The one with the most filled rows is first."""
         self.draws = {key: draw for draws in reversed(self.samples) for key, draw in draws.items()}
+
+    def _read(self, path: Path, place: int) -> Iterator[tuple[str, Draw]]:
+        """Add a sheet's filled rows, and give the id and the draw of each sampled row."""
+        number = 0
+        for number, row in numbered_rows(path, [ID]):
+            key, text = _key_and_annotation(path, row)
+            try:
+                if sampling := _cell(row, "sampling"):
+                    yield key, Draw.from_text(sampling)
+                if text:
+                    self._add(key, place, SheetRow(path, number, text, _cell(row, "chosen") == CARRIED))
+            except ValueError as error:
+                raise ValueError(f"{path}, row {number}: {error}") from None
+        if not number:
+            raise ValueError(f"{path} has no rows; --readings takes a sheet from `labelparse sheet`")
 
     def _add(self, key: str, place: int, row: SheetRow) -> None:
         if not key.startswith(ID_PREFIX):
@@ -135,7 +141,7 @@ class Annotations:
         return self.filled.get(key) or (self.filled.get(reply_id(reply), {}) if reply.options else {})
 
     def apply(self, reply: Reply, choices: Choices) -> None:
-        """Give a reply its id and its annotations. Where two sheets differ, the reply stays unread."""
+        """Give a reply its id and its annotations. Where two sheets differ, the reply is not annotated."""
         reply.sheet_id = key = sheet_id(reply)
         if not (rows := self._rows(reply, key)) and key not in self.draws:
             return
@@ -165,17 +171,18 @@ def load_annotations(paths: StrPath | Sequence[StrPath] | None) -> Annotations |
     """The sheets at some paths. A process loads each saved version of them once."""
     every = [paths] if isinstance(paths, str | os.PathLike) else paths or ()
     found = dict.fromkeys(Path(path).expanduser().resolve() for path in every)
-    return _load(tuple((path, path.stat().st_mtime_ns, path.stat().st_size) for path in found)) if found else None
+    return _load(tuple(found), tuple(map(file_version, found))) if found else None
 
 
 @lru_cache(maxsize=1)
-def _load(versions: tuple[tuple[Path, int, int], ...]) -> Annotations:
-    if page := next((path for path, _, _ in versions if is_page(path)), None):
+def _load(paths: tuple[Path, ...], versions: object) -> Annotations:
+    if page := next(filter(is_page, paths), None):
         raise ValueError(f"{page} is the review page; open it, press Save, and give the file that it saves")
-    return Annotations([path for path, _, _ in versions])
+    return Annotations(paths)
 
 
 def is_page(path: Path) -> bool:
+    """Whether a path names a review page, and not a table."""
     return path.suffix.lower() in (".html", ".htm")
 
 
@@ -184,7 +191,7 @@ def _cell(row: Row, name: str) -> str:
 
 
 def _key_and_annotation(path: Path, row: Row) -> tuple[str, str]:
-    """In JSON a missing `reading` is unread, and a null is no label."""
+    """In JSON a missing `reading` is not annotated, and a null is no label."""
     if not column_named(ID, row):
         raise ValueError(f"{path} has no column {ID!r}; --readings takes a sheet from `labelparse sheet`")
     column, is_json = column_named("reading", row), "json" in suffix(path)
@@ -211,6 +218,17 @@ def stated_reading(text: str, choices: Choices, multiple: bool = False) -> Answe
             f" {listed(choices.labels)}; to skip a reply, leave it blank"
         )
     return tuple(label for label in choices.labels if label in named)
+
+
+def is_sheet(path: Path) -> bool:
+    """Whether a file has a sheet's column of ids, even if a spreadsheet has saved it in another encoding."""
+    if not path.is_file():
+        return False
+    try:
+        return any(column_named(ID, row) for _, row in islice(numbered_rows(path, [ID]), 1))
+    except (ValueError, ImportError):
+        with path.open("rb") as file:
+            return ID.encode() in file.read(4096).replace(b"\0", b"").lower()
 
 
 def has_readings(path: Path) -> bool:

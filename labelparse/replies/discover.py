@@ -2,8 +2,7 @@
 
 import os
 import re
-import zipfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
@@ -12,27 +11,28 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from labelparse.replies.annotation import ID
+from labelparse.replies.formats.archives import members
 from labelparse.replies.formats.arrow import as_frame
 from labelparse.replies.formats.documents import run_constants
-from labelparse.replies.logs import helm, opencompass
+from labelparse.replies.logs import without_side_files
 from labelparse.replies.runs.run_names import pattern_columns
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import Source, file_sources, frame_source, rows_source, store_source
-from labelparse.replies.table_files import SUFFIXES, File, opened, stem, suffix
+from labelparse.replies.table_files import SUFFIXES, base_name, suffix
 from labelparse.replies.values import NoRepliesError, Row
 
-# Hidden files, Excel's lock files, Spark's marks, and what Inspect and lm-evaluation-harness keep beside their logs.
-_ASIDE = re.compile(
+# Hidden files, Excel's lock files, Spark's marks, Inspect's indexes, and what systems and package managers leave.
+_IGNORED = re.compile(
     r"\.|~\$|_(SUCCESS|temporary|delta_log|_pycache__|_MACOSX)|(logs|listing|eval-set)\.json$|Thumbs\.db$|node_modules$"
 )
-_RESULTS = re.compile(r".+_(\d{4}-\d\d-\d\dT[\d.-]+)\.json")
+_ENDINGS = (*SUFFIXES, ".eval", ".zip")
 _EXTRACT = re.compile(r"(?i)error|wrong|incorrect|mistake|misclass|fail|invalid|bad|checkpoint|partial|backup")
 _HEAD_ROWS = 500
 _SAMPLE_ROWS = 100
 
 
 class Found(NamedTuple):
-    """A table, with a look at its first rows."""
+    """A table, with its columns' names and a sample of its first rows."""
 
     source: Source
     names: tuple[str, ...]
@@ -42,182 +42,169 @@ class Found(NamedTuple):
 
 
 def discover(given: Any, settings: ReadSettings, format: str | None = None) -> tuple[list[Found], list[str]]:
-    """The tables in a path, a DataFrame or a list of those, and why any other file is passed over."""
+    """The tables in a path, a DataFrame or a list of those, and why any other file is skipped."""
     every = list(given) if isinstance(given, list | tuple | Iterator) else [given]
     if not every:
         raise ValueError("no replies were given")
     if all(isinstance(each, dict) for each in every) and not isinstance(given, dict):
-        return [_look(rows_source(every), "the list", 1)], []
-    aside = {path.resolve() for path in settings.files}
-    seen: dict[Path, Path] = {}
+        return [_sampled(rows_source(every), "the list", 1)], []
     found: list[Found] = []
-    passed_over: list[str] = []
+    skipped: list[str] = []
+    seen: set[Path] = set()
     for each in every:
         if not isinstance(each, str | os.PathLike):
-            found.append(_look(frame_source(as_frame(each)), "the DataFrame", 1))
+            found.append(_sampled(frame_source(as_frame(each)), "the DataFrame", 1))
             continue
         root = _store_of(Path(each).expanduser())
-        within = [path for path in _files_in(root, ()) if path.resolve() not in aside] if root.is_dir() else [root]
-        paths = [path for path in within if seen.setdefault(path.resolve(), path) is path]
-        files = [file for path in paths for file in _members(path)]
-        for file in files:
-            alone = str(root) if file == File(root) else None
+        files = _new_files(root, seen, settings)
+        for path in files:
             try:
-                found += _tables(file, root, settings, format, alone, max(len(files), len(every)))
+                found += _tables(path, root, settings, format, max(len(files), len(every)))
             except NoRepliesError as error:
-                if alone:
+                if path == root:
                     raise
-                passed_over.append(str(error))
-    found = _without_retried(_with_lone_objects(found, passed_over), passed_over)
-    found = _without_extracts(found, passed_over)
+                skipped.append(str(error))
+    for select in (_without_settings_files, _without_retried, _without_extracts):
+        found = select(found, skipped)
     if not found:
-        raise ValueError(f"{every[0]} holds no replies" + "".join(f": {reason}" for reason in passed_over[:1]))
-    return found, passed_over
+        raise ValueError(f"{every[0]} holds no replies" + "".join(f": {reason}" for reason in skipped[:1]))
+    return found, skipped
 
 
-def _tables(
-    file: File, root: Path, settings: ReadSettings, format: str | None, given: str | None, files: int
-) -> list[Found]:
-    columns = _folder_columns(file.path, root)
+def _store_of(path: Path) -> Path:
+    """A study's folder in place of its replies file, which has no labels of its own."""
+    return path.parent if path.name.startswith("replies.jsonl") and _is_store(path.parent) else path
+
+
+def _is_store(folder: Path) -> bool:
+    from labelparse.replies.store import is_store  # It needs pydantic, which labelling one file does without.
+
+    return is_store(folder)
+
+
+def _new_files(root: Path, seen: set[Path], settings: ReadSettings) -> list[Path]:
+    """The files at or below a path that are not yet `seen`. One that the settings name, such as gold, is no run."""
+    named = {path.resolve() for path in settings.files}
+    files = []
+    for path in _files_in(root, ()):
+        if (real := path.resolve()) not in seen and (real not in named or path == root):
+            seen.add(real)
+            files.append(path)
+    return files
+
+
+def _files_in(path: Path, above: Collection[Path]) -> Iterator[Path]:
+    """The files, archives' members and study folders at or below a path, in the order of their names."""
+    if path.suffix.lower() == ".zip" and path.is_file():
+        for member in sorted(members(path), key=_natural_order):
+            if suffix(member) in _ENDINGS and not any(map(_IGNORED.match, member.relative_to(path).parts)):
+                yield member
+    elif path.is_dir() and not _is_store(path):
+        above = {*above, path.resolve()}  # A link may lead back up.
+        for entry in without_side_files(sorted(path.iterdir(), key=_natural_order)):
+            is_wanted = entry.is_dir() or suffix(entry) in _ENDINGS
+            if is_wanted and not _IGNORED.match(entry.name) and entry.resolve() not in above:
+                yield from _files_in(entry, above)
+    else:
+        yield path
+
+
+def _natural_order(path: Path) -> list[str]:
+    """A key that puts `part-2` before `part-10`."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), str(path)]
+
+
+def _tables(path: Path, root: Path, settings: ReadSettings, format: str | None, files: int) -> list[Found]:
+    if suffix(path) == ".zip" and not path.is_dir() and path != root:
+        raise NoRepliesError(f"{path} is an archive within an archive, or a gzipped one; unpack it first")
+    given = str(root) if path == root else None
+    columns = {} if given else _folder_columns(path, root)
     if settings.pattern:
-        columns |= pattern_columns(settings.pattern, file.inner, strict=bool(given))
-    sources = [store_source(file.path)] if file.path.is_dir() else file_sources(file, settings, format)
-    found = [_look(replace(source, columns=columns), given, files) for source in sources]
+        columns |= pattern_columns(settings.pattern, path, strict=bool(given))
+    sources = [store_source(path)] if path.is_dir() else file_sources(path, settings, format)
+    found = [_sampled(replace(source, columns=columns), given, files) for source in sources]
     if any({ID, "reading"} <= set(each.names) for each in found):
-        raise NoRepliesError(f"{file.inner} is an annotation sheet; give it as --readings")
+        raise NoRepliesError(f"{path} is an annotation sheet; give it as --readings")
     return found
 
 
-def _look(source: Source, given: str | None, files: int) -> Found:
+def _folder_columns(path: Path, root: Path) -> dict[str, str]:
+    """The columns that `key=value` folders hold, as pandas, Spark and Dask write a partitioned table."""
+    pairs = (re.fullmatch(r"(\w+)=([^=]*)", part) for part in path.parent.parts[len(root.parent.parts) :])
+    return {pair[1]: unquote(pair[2]).replace("__HIVE_DEFAULT_PARTITION__", "") for pair in pairs if pair}
+
+
+def _sampled(source: Source, given: str | None, files: int) -> Found:
     """The more files there are, the fewer rows of each are needed."""
     head = [row for _, row in islice(source.rows(), 20 if source.tool else max(100, _HEAD_ROWS // files))]
     if not head:
         raise NoRepliesError(f"{source.name} has no rows")
     names = tuple(dict.fromkeys(name for row in head for name in row))
     most = max(10, min(_SAMPLE_ROWS, 20 * _SAMPLE_ROWS // files))
-    # An odd step, so that rows which take turns, such as two models', are all seen.
-    return Found(source, names, head[:: -(-len(head) // most) | 1], given)
+    step = -(-len(head) // most) | 1  # Odd, so that rows which take turns, such as two models', are all seen.
+    return Found(source, names, head[::step], given)
 
 
-def _files_in(folder: Path, above: Collection[Path]) -> Iterator[Path]:
-    """The files and study folders below a folder, in the order of their names."""
-    from labelparse.replies.store import is_store
-
-    if is_store(folder):
-        yield folder
-        return
-    entries = sorted(folder.iterdir(), key=_natural)
-    if states := [entry for entry in entries if entry.name.removesuffix(".gz") == helm.STATE]:
-        yield from states
-        return
-    names, above = {entry.name for entry in entries}, {*above, folder.resolve()}
-    if "predictions" in names and {"configs", "summary"} & names and opencompass.is_run(folder):
-        entries = [entry for entry in entries if entry.name in ("predictions", "results")]
-    has_samples = any(name.startswith("samples_") for name in names)
-    for entry in entries:
-        if _ASIDE.match(entry.name) or entry.resolve() in above or (has_samples and _RESULTS.fullmatch(entry.name)):
-            continue
-        if entry.is_dir():
-            yield from _files_in(entry, above)
-        elif suffix(entry) in (*SUFFIXES, ".eval", ".zip") and not opencompass.repeats_predictions(entry):
-            yield entry
-
-
-def _members(path: Path) -> list[File]:
-    if suffix(path) != ".zip" or not path.is_file():
-        return [File(path)]
-    with opened(path, str(path)) as file, zipfile.ZipFile(file) as archive:
-        if any(member.flag_bits & 1 for member in archive.infolist()):
-            raise ValueError(f"{path} has a password; unpack it first")
-        members = sorted(set(archive.namelist()), key=lambda name: _natural(Path(name)))
-    tables = (name for name in members if suffix(Path(name)) in (*SUFFIXES, ".eval") and not name.startswith("/"))
-    return [File(path, name) for name in tables if not any(map(_ASIDE.match, Path(name).parts))]
-
-
-def _with_lone_objects(found: list[Found], passed_over: list[str]) -> list[Found]:
+def _without_settings_files(found: list[Found], skipped: list[str]) -> list[Found]:
     """A file of one object is a reply where there are many like it, and else the settings of the tables beside it."""
-    alike = defaultdict(list)
-    for each in found:
-        if each.source.lone:
-            alike[frozenset(each.names)].append(each)
-    tables = len(found) - sum(map(len, alike.values()))
-    beside: dict[tuple[str, ...], list[Row]] = defaultdict(list)
+    alike = Counter(frozenset(each.names) for each in found if each.source.lone)
+    tables = len(found) - alike.total()
+    stated: dict[Path, list[Row]] = defaultdict(list)
     kept = []
     for each in found:
-        source = each.source
-        if not source.lone or each.given:
+        if not each.source.lone or each.given:
             kept.append(each)
-        elif len(alike[frozenset(each.names)]) > tables:
-            own = {} if "id" in each.names else {"id": stem(source.path or Path())}
-            source = replace(source, parts=source.parts[:-1], columns={**source.columns, **own})
-            kept.append(Found(source, (*each.names, *own), [each.sample[0] | own], None))
+        elif alike[frozenset(each.names)] > tables:
+            kept.append(_as_one_reply(each))
         else:
-            beside[source.parts[:-1]].append(run_constants(each.sample[0]))
-            passed_over.append(f"{source.name} is a single object, not a table of replies")
-    per_folder: dict[Path, set[Path]] = defaultdict(set)
-    for each in kept:
-        if each.source.path:
-            per_folder[each.source.path.parent].add(each.source.path)
-
-    def informed(each: Found) -> Found:
-        folder = each.source.path.parent if each.source.path else Path()
-        stated = {tuple(sorted(constants.items())) for constants in beside.get(folder.parts, ()) if constants}
-        if len(stated) != 1 or len(per_folder[folder]) > 1:  # Settings beside several runs may be the last one's.
-            return each
-        return each._replace(source=replace(each.source, defaults={**dict(stated.pop()), **each.source.defaults}))
-
-    return list(map(informed, kept))
+            skipped.append(f"{each.source.name} is a single object, not a table of replies")
+            if (constants := run_constants(each.sample[0])) and constants not in stated[_path(each).parent]:
+                stated[_path(each).parent].append(constants)
+    files = Counter(path.parent for path in set(map(_path, kept)))
+    for place, each in enumerate(kept):
+        folder = _path(each).parent
+        if len(stated[folder]) == 1 and files[folder] == 1:  # Settings beside several runs may be the last one's.
+            defaults = {**stated[folder][0], **each.source.defaults}
+            kept[place] = each._replace(source=replace(each.source, defaults=defaults))
+    return kept
 
 
-def _without_retried(found: list[Found], passed_over: list[str]) -> list[Found]:
+def _as_one_reply(found: Found) -> Found:
+    """The file's name is the item's id, and its folder names the run."""
+    source, own = found.source, {} if "id" in found.names else {"id": base_name(_path(found))}
+    source = replace(source, parts=source.parts[:-1], columns={**source.columns, **own})
+    return Found(source, (*found.names, *own), [found.sample[0] | own], None)
+
+
+def _without_retried(found: list[Found], skipped: list[str]) -> list[Found]:
     """A retry's log holds all the samples of the log that failed."""
     latest = {each.source.run.id: each for each in sorted(found, key=lambda each: each.source.run.order)}
     kept = []
     for each in found:
         if each.source.run.id and (other := latest[each.source.run.id]) is not each:
-            passed_over.append(f"{each.source.name} is replaced by its retry, {other.source.name}")
+            skipped.append(f"{each.source.name} is replaced by its retry, {other.source.name}")
         else:
             kept.append(each)
     return kept
 
 
-def _without_extracts(found: list[Found], passed_over: list[str]) -> list[Found]:
+def _without_extracts(found: list[Found], skipped: list[str]) -> list[Found]:
     """A file such as `errors.csv` or `partial.csv`, whose rows are copied from a larger one beside it, is no run."""
     beside = defaultdict(list)
     for each in found:
-        beside[each.source.path and each.source.path.parent, frozenset(each.names)].append(each.source)
-
-    def is_kept(each: Found) -> bool:
-        source = each.source
-        if each.given or not source.path or not _EXTRACT.search(source.path.name):
-            return True
-        wanted = set(map(repr, each.sample))
-        for other in beside[source.path.parent, frozenset(each.names)]:
-            if other.size > source.size and wanted.issubset(repr(row) for _, row in other.rows()):
-                passed_over.append(f"{source.name} repeats some rows of {other.name}")
-                return False
-        return True
-
-    return list(filter(is_kept, found))
+        beside[_path(each).parent, frozenset(each.names)].append(each.source)
+    kept = []
+    for each in found:
+        is_suspect = not each.given and _EXTRACT.search(_path(each).name)
+        for other in beside[_path(each).parent, frozenset(each.names)] if is_suspect else ():
+            rows = (repr(row) for _, row in other.rows())
+            if other.size > each.source.size and set(map(repr, each.sample)).issubset(rows):
+                skipped.append(f"{each.source.name} repeats some rows of {other.name}")
+                break
+        else:
+            kept.append(each)
+    return kept
 
 
-def _store_of(path: Path) -> Path:
-    """A study's folder in place of its replies file, which has no labels of its own."""
-    if not path.name.startswith("replies.jsonl"):
-        return path
-    from labelparse.replies.store import is_store
-
-    return path.parent if is_store(path.parent) else path
-
-
-def _folder_columns(file: Path, folder: Path) -> dict[str, str]:
-    """The columns that `key=value` folders hold, as pandas, Spark and Dask write a partitioned table."""
-    pairs = (re.fullmatch(r"(\w+)=([^=]*)", part) for part in (folder.name, *file.relative_to(folder).parts[:-1]))
-    return {
-        pair[1]: unquote(pair[2]).replace("__HIVE_DEFAULT_PARTITION__", "") for pair in pairs if pair and file != folder
-    }
-
-
-def _natural(path: Path) -> list[str]:
-    """A key that puts `part-2` before `part-10`."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(path)), str(path)]
+def _path(found: Found) -> Path:
+    return found.source.path or Path()

@@ -4,12 +4,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from labelparse.parsing.parser import BUILT_IN, Parser, explain_pairs
 from labelparse.parsing.result import BOTTOM
+from labelparse.replies.formats.archives import on_disk
 from labelparse.replies.read import Partition
 from labelparse.replies.reply import Reply, batches
 from labelparse.replies.rows.layout import PLACE, shown_row
@@ -26,6 +26,13 @@ _UNIFORM = ("csv", "tsv", "xlsx", "lines", "text")
 ReplyToLabel = tuple[tuple[str, ...], Mapping[str, str] | None, bool, str, str | None]
 """A reply's labels, options, whether it may give several, text and finish reason: all that a worker needs of a row."""
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class Written(NamedTuple):
+    """How many rows were written, and how many were skipped for each reason."""
+
+    rows: int
+    skipped: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Labeller:
         if self.settings.labels:  # Labels that collide are refused before any row is written.
             Parser(self.settings.labels, aliases=self.settings.aliases_for(list(self.settings.labels)))
 
-    def read(self, questions: Sequence[ReplyToLabel]) -> list[tuple[Any, ...]]:
+    def label(self, replies: Sequence[ReplyToLabel]) -> list[tuple[Any, ...]]:
         """The added cells of each reply."""
 
         @cache
@@ -66,9 +73,9 @@ class Labeller:
 
         parsers = [
             parser(labels, tuple(options.values()) if options else None, multiple)
-            for labels, options, multiple, _, _ in questions
+            for labels, options, multiple, _, _ in replies
         ]
-        readings = explain_pairs(parsers, [each[3] for each in questions], [each[4] for each in questions])
+        readings = explain_pairs(parsers, [each[3] for each in replies], [each[4] for each in replies])
         if not self.explain:
             return [(r.label, r.reason) for r in readings]
         return [
@@ -94,44 +101,39 @@ class Labeller:
         map: Map = map,
         live: bool = False,
         names: Sequence[str] | None = None,
-        advance: Callable[[int], object] = lambda count: None,
-    ) -> Counter[str]:
-        """Write the partitions' rows in order, as one table. Gives the rows that hold no data, by reason.
-
-        `live` answers each reply before it reads the next.
-        """
-        passed_over: Counter[str] = Counter()
+    ) -> Written:
+        """Write the partitions' rows in order, as one table. `live` answers each reply before it reads the next."""
+        skipped: Counter[str] = Counter()
+        sizes: list[int] = []
         names = names or self.columns(parts)
         waiting: deque[tuple[Partition, list[Reply]]] = deque()
 
-        def questions() -> Iterator[list[ReplyToLabel]]:
+        def batches_to_label() -> Iterator[list[ReplyToLabel]]:
             most = 1 if live else BATCH_REPLIES
             for part in parts:
-                for batch in batches(part.replies(most, passed_over), most, BATCH_CHARACTERS):
+                for batch in batches(part.replies(most, skipped), most, BATCH_CHARACTERS):
                     waiting.append((part, batch))
                     yield [(r.labels, r.options, r.multiple, r.output, r.finish_reason) for r in batch]
 
-        def rows() -> Iterator[Iterator[Row]]:
-            for cells in map(self.read, questions()):
+        def rows() -> Iterator[Row]:
+            for cells in map(self.label, batches_to_label()):
                 part, batch = waiting.popleft()
-                yield _labelled(part, batch, cells, names, format)
-                advance(len(batch))
+                yield from _labelled(part, batch, cells, names, format)
+                sizes.append(len(batch))
 
-        inputs = [*(part.source.path for part in parts if part.source.path), *self.settings.files]
+        inputs = [*(on_disk(part.source.path) for part in parts if part.source.path), *self.settings.files]
         uniform = (
             len(parts) == 1
             and parts[0].source.format in _UNIFORM
             and not (parts[0].layout.gold_file or parts[0].layout.columns.literals)
         )
-        write_rows(chain.from_iterable(rows()), path, format, inputs=inputs, uniform=uniform, live=live)
-        return passed_over
+        write_rows(rows(), path, format, inputs=inputs, uniform=uniform, live=live)
+        return Written(sum(sizes), skipped)
 
-    def write_apart(self, names: Sequence[str], job: tuple[Partition, Path, str]) -> int:
-        """Read, label and write one partition, all where this runs. Gives the number of rows."""
+    def write_alone(self, names: Sequence[str], job: tuple[Partition, Path, str]) -> Written:
+        """Read, label and write one partition, all where this runs."""
         part, path, format = job
-        counts: list[int] = []
-        self.write([part], path, format, names=names, advance=counts.append)
-        return sum(counts)
+        return self.write([part], path, format, names=names)
 
 
 def _labelled(
@@ -152,7 +154,7 @@ def _labelled(
         for role in named:
             if row.get(role) in (None, ""):
                 row[role] = getattr(reply, role)
-        # A null reading is ⊥ in JSON, and unread in any other format.
+        # A null reading means no label in JSON, and not annotated in any other format.
         if from_json != (format in _JSON) and row.get("reading", "") is None:
             row["reading"] = BOTTOM if from_json else ""
         if layout.columns.echo and len(added) > 2 and added[4] is not None:  # A span counts from the cell's start.

@@ -216,7 +216,7 @@ def _layouts(found: Sequence[Found], settings: ReadSettings, scoring: bool, othe
             without += [
                 (each, NoRepliesError(str(error).replace(group[0].source.name, each.source.name))) for each in group
             ]
-    tables = [each.source.path for each, _ in without if each.source.path and each.source.path.suffix != ".zip"]
+    tables = [each.source.path for each, _ in without if each.source.path]
     if scoring and tables and not settings.has_no("gold"):
         for each in (each for each in found if _lacks_gold(layouts.get(id(each)), each)):
             sample = _sample([each])

@@ -10,29 +10,27 @@ from pathlib import Path
 from typing import IO, Any
 
 from labelparse.replies.columns.roles import usual_names
+from labelparse.replies.formats.archives import file_size, on_disk
 from labelparse.replies.formats.arrow import frame_rows
-from labelparse.replies.formats.scan import WHOLE, Scan, Shard
-from labelparse.replies.logs import INSPECT_ARCHIVE, Log, log_of_document, log_of_row
+from labelparse.replies.formats.scan import WHOLE, Scan, Shard, Table
+from labelparse.replies.logs import INSPECT, Log, log_of_document, log_of_row
 from labelparse.replies.logs.shared import RunInfo
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.table_files import (
     READERS,
-    File,
+    base_name,
     document,
-    document_tables,
     file_format,
     file_rows,
+    file_tables,
     find_format,
     opened,
-    stem,
     suffix,
-    table_keys,
 )
 from labelparse.replies.values import Numbered, Row
 
-STANDARD_INPUT = "standard input"
-_PACKED_RATIO = 6
-_FRAME_ROW_BYTES = 500
+_COMPRESSION_RATIO = 6
+_ROW_BYTES = 500
 
 
 @dataclass(frozen=True)
@@ -44,14 +42,15 @@ class Source:
     """A table format, `frame`, `rows`, or `log` for rows whose columns are named after their roles."""
     read: Callable[[Scan], Numbered]
     size: int = 0
+    """Roughly how many bytes the rows hold."""
     path: Path | None = None
-    """Absolute, for workers in other folders."""
+    """Absolute, for workers in other folders. It may lead into a zip archive."""
     parts: tuple[str, ...] = ()
     """The folders, the file's name without its ending, and the names that lead to the table within it."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """Columns that the path gives, as in `model=gpt-4o/part-0.parquet` or through `--pattern`."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    """The model, task and shots that stand beside the rows."""
+    """The model, task and shots that are stated beside the rows."""
     tool: str = ""
     """What wrote a log."""
     run: RunInfo = field(default_factory=RunInfo)
@@ -62,10 +61,32 @@ class Source:
     def name(self) -> str:
         return self.scan.name
 
-    def rows(self, shard: Shard = WHOLE, passed_over: Counter[str] | None = None) -> Numbered:
-        """The rows of one shard. Those that hold no data are counted in `passed_over`."""
-        rows = self.read(replace(self.scan, shard=shard, passed_over=Counter() if passed_over is None else passed_over))
+    def rows(self, shard: Shard = WHOLE, skipped: Counter[str] | None = None) -> Numbered:
+        """The rows of one shard. Those that hold no data are counted in `skipped`."""
+        rows = self.read(replace(self.scan, shard=shard, skipped=Counter() if skipped is None else skipped))
         return ((number, {**row, **self.columns}) for number, row in rows) if self.columns else rows
+
+
+def file_sources(given: Path, settings: ReadSettings, format: str | None = None) -> list[Source]:
+    """A log, or each table in a file."""
+    scan, path = _scan(str(given), settings), given.absolute()
+    if not on_disk(path).is_file():
+        cause = "is not a regular file; save it to one" if path.exists() else "does not exist"
+        raise ValueError(f"{scan.name} {cause}")
+    format = format or ("log" if suffix(path) == ".eval" else file_format(path, scan))
+    size = file_size(path) * (_COMPRESSION_RATIO if path.suffix.lower() in (".gz", ".parquet", ".eval") else 1)
+    whole = Source(scan, format, partial(file_rows, path, format), size, path, _path_parts(path))
+    log = INSPECT if format == "log" else log_of_document(document(path, scan.encoding)) if format == "json" else None
+    tables = [Table()] if log else file_tables(path, format, scan)
+    sources = [_table_source(whole, table, len(tables)) for table in tables]
+    if not (log := log or _log_of_table(sources)):
+        return sources
+    if log.needs_path and on_disk(path) != path:
+        raise ValueError(f"{scan.name} is a log of {log.tool}; unpack the archive first")
+    with log.faults_named(scan.name):
+        run = log.run_info(path) if log.run_info else RunInfo()
+    read = partial(_log_rows, log, path, sources[0].rows)
+    return [replace(whole, format="log", read=read, tool=log.tool, run=run)]
 
 
 def _scan(name: str, settings: ReadSettings) -> Scan:
@@ -73,66 +94,72 @@ def _scan(name: str, settings: ReadSettings) -> Scan:
     return Scan(name, usual_names("output", settings.chosen("output")), settings.encoding, labels)
 
 
-def file_sources(file: File, settings: ReadSettings, format: str | None = None) -> list[Source]:
-    """A log, or each table in a file."""
-    scan, path = _scan(str(file.inner), settings), file.path.absolute()
-    if not path.is_file():
-        cause = "is not a regular file; save it to one" if path.exists() else "does not exist"
-        raise ValueError(f"{scan.name} {cause}")
-    # An archive that holds one file of its own name adds nothing to that name.
-    parts = (
-        *path.parent.parts,
-        *dict.fromkeys([stem(path), *file.inner.parent.parts[len(file.path.parts) :], stem(file.inner)]),
-    )
-    file = File(path, file.member)
-    packed = path.suffix.lower() in (".gz", ".zip", ".parquet", ".eval")
-    format = format or ("log" if suffix(file.inner) == ".eval" else file_format(file, scan))
-    size = path.stat().st_size * (_PACKED_RATIO if packed else 1)
-    whole = Source(scan, format, partial(file_rows, file, format), size, path, parts)
-    if log := _log_of(file, whole):
-        if file.member and log.needs_folder:
-            raise ValueError(f"{scan.name} is a log of {log.tool}; unpack the archive first")
-        with log.faults_named(scan.name):
-            run = log.about(path)
-        return [replace(whole, format="log", read=partial(_log_rows, log, path, whole.read), tool=log.tool, run=run)]
-    if format == "json":
-        tables = [(each.keys, each.constants, each.lone) for each in document_tables(file, scan)]
-    else:
-        tables = [(keys, {}, False) for keys in table_keys(file, format, scan) or [()]]
-    sources = []
-    for keys, constants, lone in tables:
-        named = keys if len(tables) > 1 else ()
-        own = replace(scan, name=f"{scan.name} ({'.'.join(named)})" if named else scan.name, table=keys)
-        sources.append(
-            replace(whole, scan=own, size=size // len(tables), parts=parts + named, defaults=constants, lone=lone)
-        )
-    return sources
+def _path_parts(path: Path) -> tuple[str, ...]:
+    """An archive counts as a folder, unless what it holds has the same name."""
+    parts, file = (*path.parent.parts, base_name(path)), on_disk(path)
+    inner = parts[len(file.parts) :]
+    return (*file.parent.parts, *([] if base_name(file) in inner else [base_name(file)]), *inner)
 
 
-def _log_of(file: File, source: Source) -> Log | None:
-    if source.format == "log":
-        return INSPECT_ARCHIVE
-    if source.format == "json":
-        if log := log_of_document(document(file, source.scan)):
-            return log
-        tables = document_tables(file, source.scan)
-        first = next(iter(tables[0].rows), None) if len(tables) == 1 else None
-    else:
-        first = next(source.rows(), (0, None))[1] if source.format in ("jsonl", "parquet") else None
-    return log_of_row(first) if isinstance(first, dict) else None
+def _table_source(whole: Source, table: Table, tables: int) -> Source:
+    """One of a file's tables. Only where there are several do its keys add to its name."""
+    keys = table.keys if tables > 1 else ()
+    scan = replace(whole.scan, name=f"{whole.name} ({'.'.join(keys)})" if keys else whole.name, table=table.keys)
+    size, parts = whole.size // tables, whole.parts + keys
+    return replace(whole, scan=scan, size=size, parts=parts, defaults=table.constants, lone=table.single_object)
+
+
+def _log_of_table(tables: Sequence[Source]) -> Log | None:
+    may_be_log = len(tables) == 1 and tables[0].format in ("json", "jsonl", "parquet")
+    return next((log_of_row(first) for _, first in tables[0].rows()), None) if may_be_log else None
+
+
+def _log_rows(log: Log, path: Path, records: Callable[[], Numbered], scan: Scan) -> Numbered:
+    with log.faults_named(scan.name):
+        yield from scan.shard.take(enumerate(log.rows(path, (record for _, record in records())), 1))
+
+
+@contextmanager
+def stream_source(
+    stream: IO[bytes], settings: ReadSettings, format: str | None = None
+) -> Iterator[tuple[Source, list[Row]]]:
+    """A stream, whose rows can be read once, as they arrive, and its first row if it has one."""
+    scan = _scan("standard input", settings)
+    with opened(stream, scan.name) as file:
+        format = format or find_format(file, "", scan)
+        first, rows = _peek(READERS[format](file, scan))
+        if first and (log := log_of_row(first[0])) and not log.needs_path:
+            records, format = rows, "log"
+            first, rows = _peek(_log_rows(log, Path(), lambda: records, scan))
+
+        def read(later: Scan) -> Numbered:
+            yield from rows
+            later.skipped.update(scan.skipped)
+
+        yield Source(scan, format, read), first
+
+
+def _peek(rows: Numbered) -> tuple[list[Row], Numbered]:
+    first = list(islice(rows, 1))
+    return [row for _, row in first], chain(first, rows)
 
 
 def store_source(folder: Path) -> Source:
     """A folder that `labelparse collect` wrote."""
     size, path = sum(file.stat().st_size for file in folder.glob("*.jsonl*")), folder.absolute()
-    return Source(
-        Scan(str(folder)), "log", partial(_store_rows, path), size, path, path.parts, tool="labelparse collect"
-    )
+    read = partial(_store_rows, path)
+    return Source(Scan(str(folder)), "log", read, size, path, path.parts, tool="labelparse collect")
+
+
+def _store_rows(folder: Path, scan: Scan) -> Numbered:
+    from labelparse.replies.store import read_store
+
+    return scan.shard.take(enumerate(read_store(folder), 1))
 
 
 def frame_source(frame: Any) -> Source:
     """A DataFrame."""
-    return Source(Scan("the DataFrame"), "frame", FrameRows(frame), len(frame) * _FRAME_ROW_BYTES)
+    return Source(Scan("the DataFrame"), "frame", FrameRows(frame), len(frame) * _ROW_BYTES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,41 +180,7 @@ class FrameRows:
 
 def rows_source(rows: Sequence[Row]) -> Source:
     """A list of dicts."""
-    return Source(Scan("the list"), "rows", partial(_listed_rows, rows), len(rows) * _FRAME_ROW_BYTES)
-
-
-@contextmanager
-def stream_source(
-    stream: IO[bytes], settings: ReadSettings, format: str | None = None
-) -> Iterator[tuple[Source, list[Row]]]:
-    """A stream, whose rows can be read once, as they arrive, and its first row if it has one."""
-    scan = _scan(STANDARD_INPUT, settings)
-    with opened(stream, STANDARD_INPUT) as file:
-        format = format or find_format(file, "", scan)
-        first, rows = _peek(READERS[format](file, scan))
-        if first and (log := log_of_row(first[0])) and not log.needs_folder:
-            plain = rows
-            format, (first, rows) = "log", _peek(_log_rows(log, Path(), lambda _: plain, scan))
-        yield Source(scan, format, lambda _: rows), first
-
-
-def _peek(rows: Numbered) -> tuple[list[Row], Numbered]:
-    first = list(islice(rows, 1))
-    return [row for _, row in first], chain(first, rows)
-
-
-def _log_rows(log: Log, path: Path, read: Callable[[Scan], Numbered], scan: Scan) -> Numbered:
-    def plain() -> Iterator[Row]:
-        yield from (row for _, row in read(replace(scan, shard=WHOLE)))
-
-    with log.faults_named(scan.name):
-        yield from scan.shard.take(enumerate(log.read(path, plain()), 1))
-
-
-def _store_rows(folder: Path, scan: Scan) -> Numbered:
-    from labelparse.replies.store import read_store
-
-    return scan.shard.take(enumerate(read_store(folder), 1))
+    return Source(Scan("the list"), "rows", partial(_listed_rows, rows), len(rows) * _ROW_BYTES)
 
 
 def _listed_rows(rows: Sequence[Row], scan: Scan) -> Numbered:

@@ -1,4 +1,4 @@
-"""Streaming the rows of a table, whatever its format."""
+"""Opening a file, finding its format and its tables, and streaming their rows."""
 
 import gzip
 import io
@@ -6,19 +6,20 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from labelparse._util.files import StrPath
+from labelparse.replies.formats.archives import file_version, open_bytes
 from labelparse.replies.formats.arrow import parquet_rows
 from labelparse.replies.formats.csv import delimited_rows, find_separator
-from labelparse.replies.formats.documents import JsonTable, find_tables
+from labelparse.replies.formats.documents import find_tables
 from labelparse.replies.formats.excel import sheet_names, spreadsheet_rows
 from labelparse.replies.formats.json import as_row, json_lines_rows, load_document
-from labelparse.replies.formats.scan import Scan
+from labelparse.replies.formats.scan import Scan, Table
 from labelparse.replies.formats.sqlite import sqlite_rows, table_names
 from labelparse.replies.formats.text import line_rows, text_rows
 from labelparse.replies.values import Numbered, Row, column_key, listed
@@ -37,25 +38,14 @@ SUFFIXES = {
     ".db": "sqlite",
 }
 _BUFFER = 1 << 16
-_WRAPPERS = re.compile(r"(?i)(?<=\.jsonl)\.out$|\.gz$")  # Bedrock names its results `*.jsonl.out`.
+_WRAPPERS = re.compile(r"(?i)(?<=\.jsonl)\.out(\.gz)?$|\.gz$")  # Bedrock names its results `*.jsonl.out`.
 _JSON_START = re.compile(r'\{\s*(?:["}]|$)|\[\s*(?:[{"]|$)')
 _TABLE_NAMES = {"xlsx": sheet_names, "sqlite": table_names}
 
 
-class File(NamedTuple):
-    """A file, or a member of a zip archive."""
-
-    path: Path
-    member: str | None = None
-
-    @property
-    def inner(self) -> Path:
-        """The path as if the archive were a folder."""
-        return self.path / self.member if self.member else self.path
-
-
 def _json_rows(file: IO[bytes], scan: Scan) -> Numbered:
-    return _table_rows(_found_tables(load_document(file, scan), scan), scan)
+    tables = find_tables(load_document(file, scan.name, scan.encoding), scan.expect, scan.name)
+    return _json_table_rows(_only_table(tables, scan), scan)
 
 
 READERS: dict[str, Callable[[IO[bytes], Scan], Numbered]] = {
@@ -76,37 +66,36 @@ def suffix(path: Path) -> str:
     return Path(_WRAPPERS.sub("", path.name)).suffix.lower()
 
 
-def stem(path: Path) -> str:
+def base_name(path: Path) -> str:
     """A file's name without its `suffix` and `.gz`."""
     return Path(_WRAPPERS.sub("", path.name)).stem
 
 
 @contextmanager
-def opened(source: Path | File | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
+def opened(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
     """The bytes of a file or stream, which may be gzipped. A fault in reading them becomes an error with its name."""
     try:
-        with ExitStack() as stack:
-            file: Any = source
-            if isinstance(source, File) and source.member:
-                file = stack.enter_context(zipfile.ZipFile(source.path)).open(source.member)
-            elif isinstance(source, File | Path):
-                file = (source.path if isinstance(source, File) else source).open("rb", _BUFFER)
-            stream = stack.enter_context(
-                file if isinstance(file, io.BufferedReader) else io.BufferedReader(file, _BUFFER)
-            )
-            unzipped: Any = gzip.open(stream) if stream.peek(2)[:2] == b"\x1f\x8b" else None  # noqa: SIM115
-            yield io.BufferedReader(unzipped, _BUFFER) if unzipped else stream
+        with _buffered(open_bytes(source) if isinstance(source, Path) else source) as file:
+            yield _buffered(gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "such").replace("utf", "UTF")
         raise ValueError(
-            f"{name} is not {encoding} text; name its encoding, as in --encoding cp1252 or utf-16"
+            f"{name} is not {encoding} text; save it as UTF-8, or (unless it is an annotation sheet) name its"
+            " encoding, as in --encoding cp1252 or utf-16"
         ) from None
     except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
         raise ValueError(f"{name} is a damaged or cut-off gzip or zip file: {error}") from None
 
 
+def _buffered(file: Any) -> io.BufferedReader:
+    return file if isinstance(file, io.BufferedReader) else io.BufferedReader(file, _BUFFER)
+
+
 def find_format(file: io.BufferedReader, ending: str, scan: Scan) -> str:
-    """A file's format, by the ending of its name. Its first bytes decide where that does not."""
+    """A key of `READERS`, by the ending of a file's name. Its first bytes decide where that does not.
+
+    People save JSON Lines as `.json` and arrays as `.jsonl`, so the bytes always decide between those two.
+    """
     named = SUFFIXES.get(ending)
     if named and not named.startswith("json"):
         return named
@@ -126,49 +115,38 @@ def find_format(file: io.BufferedReader, ending: str, scan: Scan) -> str:
     return "lines"
 
 
-def file_format(file: File, scan: Scan) -> str:
+def file_format(path: Path, scan: Scan) -> str:
     """The format of a file, as a key of `READERS`."""
-    with opened(file, scan.name) as stream:
-        return find_format(stream, suffix(file.inner), scan)
+    with opened(path, scan.name) as file:
+        return find_format(file, suffix(path), scan)
 
 
-def document(file: File | Path, scan: Scan | None = None) -> Any:
-    """The value of a JSON file. The latest is kept, since it is looked at several times, so it must not be changed."""
-    file = file if isinstance(file, File) else File(file)
-    return _loaded(file, scan or Scan(str(file.inner))).value
-
-
-def document_tables(file: File, scan: Scan) -> list[JsonTable]:
-    """The tables in a JSON file."""
-    loaded, expect = _loaded(file, scan), tuple(scan.expect)
-    if expect not in loaded.tables:
-        loaded.tables[expect] = _found_tables(loaded.value, scan)
-    return loaded.tables[expect]
-
-
-def table_keys(file: File, format: str, scan: Scan) -> list[tuple[str, ...]]:
-    """What `Scan.table` may be for a workbook or a database. Other files have one table, without a name."""
-    if format not in _TABLE_NAMES:
-        return [()]
-    with opened(file, scan.name) as stream:
-        return _TABLE_NAMES[format](stream, scan)
-
-
-def file_rows(file: File, format: str, scan: Scan) -> Numbered:
-    """The rows of one of a file's tables, with their numbers."""
+def file_tables(path: Path, format: str, scan: Scan) -> list[Table]:
+    """A file's tables. Most formats have one, without a name."""
     if format == "json":
-        yield from _table_rows(document_tables(file, scan), scan)
-        return
-    if scan.table is None:
-        scan = replace(scan, table=_only(table_keys(file, format, scan) or [()], scan))
-    with opened(file, scan.name) as stream:
-        yield from READERS[format](stream, scan)
+        return _cached_tables(path, file_version(path), scan.encoding, tuple(scan.expect))
+    if format not in _TABLE_NAMES:
+        return [Table()]
+    with opened(path, scan.name) as file:
+        return [Table((name,)) for name in _TABLE_NAMES[format](file, scan)] or [Table()]
+
+
+def file_rows(path: Path, format: str, scan: Scan) -> Numbered:
+    """The rows of the table `scan.table`, with their numbers."""
+    if format == "json":
+        table = next(each for each in file_tables(path, format, scan) if each.keys == scan.table)
+        yield from _json_table_rows(table, scan)
+    else:
+        with opened(path, scan.name) as file:
+            yield from READERS[format](file, scan)
 
 
 def numbered_rows(path: Path, expect: Collection[str] = (), encoding: str | None = None) -> Numbered:
     """The rows of a file that holds one table, with their numbers. `expect` names columns that mark the header."""
-    file, scan = File(path), Scan(str(path), expect, encoding)
-    return file_rows(file, file_format(file, scan), scan)
+    scan = Scan(str(path), expect, encoding)
+    format = file_format(path, scan)
+    table = _only_table(file_tables(path, format, scan), scan)
+    return file_rows(path, format, replace(scan, table=table.keys))
 
 
 def read_rows(path: StrPath, expect: Collection[str] = (), encoding: str | None = None) -> Iterator[Row]:
@@ -176,49 +154,52 @@ def read_rows(path: StrPath, expect: Collection[str] = (), encoding: str | None 
     return (row for _, row in numbered_rows(Path(path), expect, encoding))
 
 
-class _Loaded(NamedTuple):
-    value: Any
-    tables: dict[tuple[str, ...], list[JsonTable]]
+def all_rows(path: Path, expect: Collection[str], encoding: str | None) -> list[Row]:
+    """As `read_rows`, but of every table in a JSON file, since a data set may keep its splits under a key each."""
+    scan = Scan(str(path), expect, encoding)
+    if file_format(path, scan) != "json":
+        return list(read_rows(path, expect, encoding))
+    return [row for table in file_tables(path, "json", scan) for row in table.rows if isinstance(row, dict)]
 
 
-def _loaded(file: File, scan: Scan) -> _Loaded:
-    status = file.path.stat()
-    return _load(file, scan.name, scan.encoding, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+def document(path: Path, encoding: str | None = None) -> Any:
+    """The value of a JSON file. The latest is cached, since it is looked at several times, so do not change it."""
+    return _cached_document(path, file_version(path), encoding)
+
+
+def read_beside(path: Path) -> Any:
+    """The value of a JSON file that belongs to a log, gzipped or not, or `{}` if it is missing."""
+    found = (each for each in (path, path.with_name(f"{path.name}.gz")) if each.is_file())
+    return next(map(_load, found), {})
+
+
+def _load(path: Path, encoding: str | None = None) -> Any:
+    with opened(path, str(path)) as file:
+        return load_document(file, str(path), encoding)
 
 
 @lru_cache(maxsize=1)
-def _load(file: File, name: str, encoding: str | None, *version: int) -> _Loaded:
-    with opened(file, name) as stream:
-        return _Loaded(load_document(stream, Scan(name, encoding=encoding)), {})
+def _cached_document(path: Path, version: object, encoding: str | None) -> Any:
+    return _load(path, encoding)
 
 
-def _found_tables(value: Any, scan: Scan) -> list[JsonTable]:
-    try:
-        return find_tables(value, scan.expect)
-    except ValueError as error:
-        raise ValueError(f"{scan.name}: {error}") from None
+@lru_cache(maxsize=1)
+def _cached_tables(path: Path, version: object, encoding: str | None, expect: tuple[str, ...]) -> list[Table]:
+    return find_tables(document(path, encoding), expect, str(path))
 
 
-def _table_rows(tables: list[JsonTable], scan: Scan) -> Numbered:
-    keys = scan.table
-    if keys is None:
-        wanted = set(map(column_key, scan.expect))
-        likely = [
-            each
-            for each in tables
-            if any(wanted & set(map(column_key, row)) for row in each.rows[:1] if type(row) is dict)
-        ]
-        keys = _only([each.keys for each in likely or tables], scan)
-    table = next(each for each in tables if each.keys == keys)
+def _json_table_rows(table: Table, scan: Scan) -> Numbered:
     if table.summaries:
-        scan.passed_over["a summary among the rows"] += table.summaries
-    numbered = scan.shard.take(enumerate(table.rows, 1))
-    if set(map(type, table.rows)) == {dict}:
-        return numbered
-    return ((number, as_row(value, scan.name, number)) for number, value in numbered)
+        scan.skipped["a summary among the rows"] += table.summaries
+    return ((number, as_row(value, scan.name, number)) for number, value in scan.shard.take(enumerate(table.rows, 1)))
 
 
-def _only(keys: list[tuple[str, ...]], scan: Scan) -> tuple[str, ...]:
-    if len(keys) > 1:
-        raise ValueError(f"{scan.name}: {listed(map('.'.join, keys))} could each be meant; save each apart")
-    return keys[0]
+def _only_table(tables: list[Table], scan: Scan) -> Table:
+    """A file's only table, or the only one that has an expected column."""
+    wanted = set(map(column_key, scan.expect))
+    filled = (table for table in tables if table.rows and isinstance(table.rows[0], dict))
+    likely = [table for table in filled if wanted & set(map(column_key, table.rows[0]))] or tables
+    if len(likely) > 1:
+        names = listed(".".join(table.keys) for table in likely)
+        raise ValueError(f"{scan.name}: {names} could each be meant; save each as a file of its own")
+    return likely[0]

@@ -8,8 +8,9 @@ import pickle
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from datetime import date
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
@@ -20,22 +21,23 @@ from labelparse.replies.table_files import SUFFIXES, suffix
 from labelparse.replies.values import Row, as_text
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "parquet", "xlsx")
-LONGEST_CELL = 32_767
-"""Excel's limit."""
+_UNWRITABLE = (".xls", ".ods", ".zip", ".sqlite", ".sqlite3", ".db")
+_LONGEST_CELL = 32_767
 _MOST_ROWS = 1_048_575
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_Grid = Iterable[Iterable[Any]]
+_Blocks = Callable[[], Iterable[Iterable[Row]]]
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 def output_format(path: Path | None, format: str | None, default: str) -> str:
     """The format that was asked for, or else the one that a file's name says, or else the default."""
+    ending = suffix(path) if path else ""
     if format is not None and format not in FORMATS:
         raise ValueError(f"--format is one of {', '.join(FORMATS)}, not {format!r}")
-    if format is None and path is not None and suffix(path) in (".xls", ".ods"):
-        raise ValueError(f"{path}: spreadsheets are written as .xlsx")
-    format = format or (SUFFIXES.get(suffix(path)) if path else None) or default
-    if format not in FORMATS or (path is not None and suffix(path) == ".zip"):
+    if ending in _UNWRITABLE and (format is None or ending == ".zip"):
         raise ValueError(f"{path}: the formats that can be written are {', '.join(FORMATS)}")
+    format = format or SUFFIXES.get(ending, default)
     if path is None and format in ("parquet", "xlsx"):
         raise ValueError(f"{format} needs a file: add --output FILE.{format}")
     return format
@@ -57,18 +59,41 @@ def write_rows(
     comes. `marked` starts a CSV file with a byte-order mark, without which Excel does not read it as UTF-8.
     """
     with _binary(path, inputs) as file:
-        if format == "parquet":
-            with _spooled(rows) as spool:
-                _write_parquet(spool, file)
-        elif format in ("jsonl", "json"):
+        if format in ("jsonl", "json"):
             _write_text(_json_lines(rows, format), file, live)
-        else:
-            with _with_columns(rows, uniform) as (columns, rows):
-                if format == "xlsx":
-                    _write_xlsx(rows, columns, file)
-                else:
-                    lines = _delimited(rows, columns, "," if format == "csv" else "\t")
-                    _write_text(chain(["\ufeff"] if marked else [], lines), file, live)
+            return
+        with _with_columns(rows, uniform and format != "parquet") as (columns, blocks):
+            if format == "parquet":
+                _write_parquet(blocks, columns, file)
+                return
+            grid = chain([columns] if columns else [], (map(row.get, columns) for block in blocks() for row in block))
+            if format == "xlsx":
+                _write_xlsx(grid, columns, file)
+            else:
+                _write_text(chain(["\ufeff"] if marked else [], _csv_lines(grid, format)), file, live)
+
+
+@contextmanager
+def _with_columns(rows: Iterable[Row], uniform: bool) -> Iterator[tuple[list[str], _Blocks]]:
+    """The names of all columns, and the rows. Unless the first has every column, they wait on disk until the last."""
+    rest = iter(rows)
+    if uniform:
+        first = list(islice(rest, 1))
+        yield list(chain.from_iterable(first)), lambda: [first, rest]
+        return
+    with tempfile.TemporaryFile() as spool:
+        names: dict[str, None] = {}
+        count = 0
+        while block := list(islice(rest, 5000)):
+            names |= dict.fromkeys(chain.from_iterable(block))
+            pickle.dump(block, spool)
+            count += 1
+
+        def blocks() -> Iterator[list[Row]]:
+            spool.seek(0)
+            return (pickle.load(spool) for _ in range(count))
+
+        yield list(names), blocks
 
 
 @contextmanager
@@ -98,17 +123,17 @@ def _json_lines(rows: Iterable[Row], format: str) -> Iterator[str]:
     return chain("[", ((",\n" if place else "\n") + _encode(row) for place, row in enumerate(rows)), ["\n]\n"])
 
 
-def _delimited(rows: Iterable[Row], columns: Sequence[str], separator: str) -> Iterator[str]:
+def _csv_lines(grid: _Grid, format: str) -> Iterator[str]:
     line = io.StringIO()
-    writer = csv.writer(line, delimiter=separator)
-    for cells in chain([columns] if columns else [], (map(row.get, columns) for row in rows)):
+    writer = csv.writer(line, delimiter="\t" if format == "tsv" else ",")
+    for cells in grid:
         writer.writerow(map(cell_text, map(as_text, cells)))
         yield line.getvalue()
         line.seek(0)
         line.truncate()
 
 
-def _write_xlsx(rows: Iterable[Row], columns: Sequence[str], file: IO[bytes]) -> None:
+def _write_xlsx(grid: _Grid, columns: Sequence[str], file: IO[bytes]) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Alignment
@@ -122,12 +147,16 @@ def _write_xlsx(rows: Iterable[Row], columns: Sequence[str], file: IO[bytes]) ->
     wrapped = Alignment(wrap_text=True, vertical="top")
 
     def cell(value: Any, number: int) -> Any:
-        if type(value) is bool or (type(value) in (int, float) and abs(value) < 1e15):
+        if type(value) in (int, float) and abs(value) < 1e15:
+            exact = WriteOnlyCell(sheet, repr(value))  # openpyxl would round a number to 16 digits.
+            exact.data_type = "n"
+            return exact
+        if type(value) is bool or (type(value) is date and value.year > 1900):
             return value
         text = _NOT_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))
-        if len(text) > LONGEST_CELL or number > _MOST_ROWS:
+        if len(text) > _LONGEST_CELL or number > _MOST_ROWS:
             raise ValueError(
-                f"row {number} is past xlsx's limits of {LONGEST_CELL:,} characters a cell and {_MOST_ROWS:,} rows;"
+                f"row {number} is past xlsx's limits of {_LONGEST_CELL:,} characters a cell and {_MOST_ROWS:,} rows;"
                 " write JSON Lines or Parquet"
             )
         made = WriteOnlyCell(sheet, text or None)
@@ -136,7 +165,7 @@ def _write_xlsx(rows: Iterable[Row], columns: Sequence[str], file: IO[bytes]) ->
         return made
 
     try:
-        for number, values in enumerate(chain([columns], (map(row.get, columns) for row in rows))):
+        for number, values in enumerate(grid):
             sheet.append([cell(value, number) for value in values])
     except BaseException:
         sheet.close()
@@ -144,67 +173,42 @@ def _write_xlsx(rows: Iterable[Row], columns: Sequence[str], file: IO[bytes]) ->
     book.save(file)
 
 
-class _Spool:
-    """Rows kept on disk, for formats that must know every column before the first row."""
-
-    def __init__(self, rows: Iterable[Row], file: IO[bytes]) -> None:
-        self._file = file
-        self._count = 0
-        names: dict[str, None] = {}
-        rest = iter(rows)
-        while block := list(islice(rest, 5000)):
-            names |= dict.fromkeys(chain.from_iterable(block))
-            pickle.dump(block, file)
-            self._count += 1
-        self.columns = list(names)
-
-    def blocks(self) -> Iterator[list[Row]]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
-
-
-@contextmanager
-def _spooled(rows: Iterable[Row]) -> Iterator[_Spool]:
-    with tempfile.TemporaryFile() as file:
-        yield _Spool(rows, file)
-
-
-@contextmanager
-def _with_columns(rows: Iterable[Row], uniform: bool) -> Iterator[tuple[list[str], Iterable[Row]]]:
-    if uniform:
-        rest = iter(rows)
-        first = list(islice(rest, 1))
-        yield list(chain.from_iterable(first)), chain(first, rest)
-    else:
-        with _spooled(rows) as spool:
-            yield spool.columns, chain.from_iterable(spool.blocks())
-
-
-def _write_parquet(spool: _Spool, file: IO[bytes]) -> None:
+def _write_parquet(blocks: _Blocks, columns: Sequence[str], file: IO[bytes]) -> None:
     """A column keeps its type where all its values have one, and is text otherwise."""
     with needs_extra("parquet"):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-    if broken := [name for name in spool.columns if _utf8_text(name) != name]:
+    if broken := [name for name in columns if _utf8_text(name) != name]:
         raise ValueError(f"the column name {broken[0]!r} holds half of a character; write JSON Lines")
-    types: dict[str, Any] = dict.fromkeys(spool.columns, pa.null())
+    types: dict[str, Any] = dict.fromkeys(columns, pa.null())
     as_texts: set[str] = set()
-    for block in spool.blocks():
+    for block in blocks():
         for name in types.keys() - as_texts:
             try:
-                schemas = [
-                    pa.schema({name: each}) for each in (types[name], pa.array([r.get(name) for r in block]).type)
-                ]
-                types[name] = pa.unify_schemas(schemas, promote_options="permissive").types[0]
-            except (pa.ArrowException, OverflowError, UnicodeError):
+                types[name] = _common_type(types[name], [row.get(name) for row in block])
+            except (pa.ArrowException, TypeError, OverflowError, UnicodeError):
                 as_texts.add(name)
     as_texts |= {name for name, each in types.items() if each == pa.null() or "struct<>" in str(each)}
     schema = pa.schema(types | dict.fromkeys(as_texts, pa.string()))
     with pq.ParquetWriter(file, schema) as writer:
-        for block in spool.blocks():
+        for block in blocks():
             texts = (row | {name: _utf8_text(row.get(name)) for name in as_texts} for row in block)
             writer.write_table(pa.Table.from_pylist(list(texts), schema))
+
+
+def _common_type(earlier: Any, values: list[Any]) -> Any:
+    """The Arrow type that holds a column's earlier values and these, without loss."""
+    import pyarrow as pa
+
+    kinds = {type(value).__name__ for value in values if value is not None}
+    if len(kinds) > 1 and kinds != {"int", "float"}:
+        raise TypeError("Arrow would convert some of the values, as it cuts a time down to its date")
+    own = pa.array(values).type
+    if kinds == {"Timestamp"}:  # pandas' type, whose nanoseconds Arrow would drop
+        own = pa.timestamp("ns", own.tz)
+    schemas = [pa.schema({"column": each}) for each in (earlier, own)]
+    return pa.unify_schemas(schemas, promote_options="permissive").types[0]
 
 
 def _utf8_text(value: Any) -> str | None:

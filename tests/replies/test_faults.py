@@ -134,7 +134,7 @@ def test_without_ids_the_report_says_that_nothing_was_paired():
     ("name", "labels", "results", "note"),
     [
         ("last-row-average.csv", "Good,Average,Poor", ["Good", "Poor", "Average"], ""),
-        ("empty-reply-dropped.csv", "Good,Poor", ["Good", "Poor"], "Passed over 1 row: an empty row\n"),
+        ("empty-reply-dropped.csv", "Good,Poor", ["Good", "Poor"], "Skipped 1 row: an empty row\n"),
         ("gemini-batch.jsonl", "World,Sports,Business", ["Sports", "Sports", "Sports", "truncated", "Sports"], ""),
         ("bedrock-batch.jsonl", "World,Sports", ["Sports", "Sports"], ""),
         ("vllm-batch-error.jsonl", "World,Sports", ["Sports", "failed"], ""),

@@ -261,8 +261,8 @@ def test_any_replies_survive_csv(separator):
 
 
 @pytest.mark.parametrize("count", [0, 1, 6, 7, 23])
-def test_shares_hold_each_row_once(count):
-    assert sorted(row for place in range(3) for row in Shard(place, 3).take(range(count), 2)) == list(range(count))
+def test_shards_hold_each_row_once(count):
+    assert sorted(row for place in range(3) for row in Shard(place, 3).take(range(count))) == list(range(count))
 
 
 def test_a_far_off_cell_does_not_fill_the_memory(tmp_path):

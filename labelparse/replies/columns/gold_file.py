@@ -9,9 +9,9 @@ from pathlib import Path
 from labelparse.replies.columns.assign import TableSample, expression, find_item
 from labelparse.replies.columns.reply_columns import ask
 from labelparse.replies.columns.roles import usual_columns, usual_names
-from labelparse.replies.formats.scan import Scan
+from labelparse.replies.formats.archives import file_version
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.table_files import File, document_tables, file_format, file_rows
+from labelparse.replies.table_files import all_rows, suffix
 from labelparse.replies.values import NoRepliesError, Row, as_id, as_text, column_named, listed, shown
 
 
@@ -75,13 +75,9 @@ def _cell(row: Row, name: str) -> object:
 
 
 def _all_rows(path: Path, settings: ReadSettings) -> list[Row]:
-    file, scan = File(path), Scan(str(path), usual_names("gold", settings.chosen("gold")), settings.encoding)
-    format = file_format(file, scan)
-    if format == "json":  # A data set may keep its splits under a key each.
-        rows = [row for table in document_tables(file, scan) for row in table.rows if isinstance(row, dict)]
+    rows = all_rows(path, usual_names("gold", settings.chosen("gold")), settings.encoding)
+    if suffix(path) == ".json":  # An object of texts by id is read as replies.
         rows = [{"id": row["id"], "gold": row["output"]} if row.keys() == {"id", "output"} else row for row in rows]
-    else:
-        rows = [row for _, row in file_rows(file, format, scan)]
     if not rows:
         raise NoRepliesError(f"{path} has no rows")
     return rows
@@ -89,9 +85,8 @@ def _all_rows(path: Path, settings: ReadSettings) -> list[Row]:
 
 def load_gold(path: Path, settings: ReadSettings) -> GoldFile:
     """A gold file. A process loads each saved version of it once."""
-    status = path.stat()
     chosen = tuple((role, tuple(settings.chosen(role))) for role in ("gold", "item"))
-    return _load(path, chosen, settings.encoding, status.st_mtime_ns, status.st_size)
+    return _load(path, chosen, settings.encoding, *file_version(path))
 
 
 @lru_cache(maxsize=8)

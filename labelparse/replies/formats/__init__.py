@@ -1,1 +1,1 @@
-"""The file formats that hold tables. `labelparse.replies.table_files` chooses between them."""
+"""The file formats that hold tables. `table_files` chooses the reader for a file."""

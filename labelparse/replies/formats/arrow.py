@@ -4,29 +4,34 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from labelparse._util.extras import needs_extra
-from labelparse.replies.formats.scan import BLOCK, Scan
+from labelparse.replies.formats.scan import Scan
 from labelparse.replies.values import Numbered, Row
+
+_BATCH_ROWS = 1000
 
 
 def parquet_rows(file: IO[bytes], scan: Scan) -> Numbered:
-    """The rows of a Parquet file, a block at a time."""
+    """The rows of a Parquet file, a batch at a time."""
     with needs_extra("parquet"):
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-    def batches() -> Iterator[tuple[int, Any]]:
-        start = 1
-        for batch in pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False).iter_batches(BLOCK, use_threads=False):
-            yield start, batch
-            start += len(batch)
-
     try:
-        for start, batch in scan.shard.take(batches(), block=1):
-            # Asking for maps as dicts makes every column several times slower.
-            has_map = any("map<" in str(each) for each in batch.schema.types)
-            yield from enumerate(batch.to_pylist(maps_as_pydicts="strict" if has_map else None), start)
-    except (pa.ArrowException, OSError) as error:
+        table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        # Asking for maps as dicts makes every column several times slower.
+        maps = "strict" if any("map<" in str(each) for each in table.schema_arrow.types) else None
+        index = _range_index(table.schema_arrow.pandas_metadata or {})
+        for place, batch in scan.shard.take(enumerate(table.iter_batches(_BATCH_ROWS, use_threads=False))):
+            for number, row in enumerate(batch.to_pylist(maps_as_pydicts=maps), place * _BATCH_ROWS):
+                yield number + 1, {index["name"]: index["start"] + number * index["step"]} | row if index else row
+    except (pa.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
         raise ValueError(f"{scan.name} is not a readable Parquet file: {error}") from None
+
+
+def _range_index(pandas_metadata: Row) -> Row | None:
+    """pandas saves an index of consecutive ids, not as a column, but as a name, a start and a step in the metadata."""
+    indexes = pandas_metadata.get("index_columns", ())
+    return next((each for each in indexes if isinstance(each, dict) and isinstance(each["name"], str)), None)
 
 
 def as_frame(table: Any) -> Any:
@@ -43,8 +48,8 @@ def as_frame(table: Any) -> Any:
 def frame_rows(frame: Any) -> Iterator[Row]:
     """A DataFrame's rows in plain Python values, with None for every kind of missing value."""
     names = list(map(str, frame.columns))
-    for start in range(0, len(frame), 10 * BLOCK):
-        columns = [_plain(column) for _, column in frame.iloc[start : start + 10 * BLOCK].items()]
+    for start in range(0, len(frame), 10 * _BATCH_ROWS):
+        columns = [_plain(column) for _, column in frame.iloc[start : start + 10 * _BATCH_ROWS].items()]
         yield from (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
 
 

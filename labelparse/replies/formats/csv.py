@@ -11,15 +11,18 @@ from labelparse.replies.formats.scan import Scan
 from labelparse.replies.formats.text import text_lines
 from labelparse.replies.values import Numbered
 
-SEPARATORS = ",\t;|"
-_LONGEST_FIELD = 50_000_000
+_SEPARATORS = ",\t;|"
+_LONGEST_CELL = 50_000_000
 
 
 def find_separator(lines: Sequence[str], expect: Collection[str]) -> tuple[str, Header, list[str]] | None:
-    """The separator under which a text's first lines have the likeliest header, with that header and its cells."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_FIELD))
+    """The separator under which a text's first lines have the likeliest header, with that header and its cells.
+
+    `csv.Sniffer` counts characters, so the commas in replies mislead it, and so does a title.
+    """
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     found = []
-    for separator in SEPARATORS:
+    for separator in _SEPARATORS:
         rows: list[list[str]] = []
         with suppress(csv.Error):
             rows.extend(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS))
@@ -35,21 +38,16 @@ def delimited_rows(file: IO[bytes], scan: Scan) -> Numbered:
     if not (found := find_separator(top, scan.expect)):
         return
     separator, header, names = found
-    reader = csv.reader(top, delimiter=separator)
+    tabs = len(names) - 1 if separator == "\t" else 0
+    reader = csv.reader(
+        chain(top, lines),
+        delimiter=separator,
+        skipinitialspace=_is_spaced(top, separator, header),
+        strict=True,
+        quoting=csv.QUOTE_NONE if tabs and _is_unquoted(top[-header.height :], tabs) else csv.QUOTE_MINIMAL,
+    )
     try:
-        # A reply's leading space is its own, unless the header shows a space after every separator.
-        written = next(islice(reader, -header.height, None), [])
-        spaced = len(names) > 1 and all(cell.startswith(" ") for cell in written[1:])
-        tabs = len(names) - 1 if separator == "\t" else 0
-        unquoted = tabs and _quotes_are_text(top[-header.height :], tabs)
-        reader = csv.reader(
-            chain(top, lines),
-            delimiter=separator,
-            skipinitialspace=spaced,
-            strict=True,
-            quoting=csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL,
-        )
-        yield from grid_rows(_unmerged(reader, tabs) if tabs else reader, header, scan)
+        yield from grid_rows(_refuse_joined(reader, tabs) if tabs else reader, header, scan)
     except csv.Error as error:
         raise ValueError(
             f"{scan.name}, line {reader.line_num}: {error}; a cell that starts with a quote must end with one,"
@@ -57,19 +55,27 @@ def delimited_rows(file: IO[bytes], scan: Scan) -> Numbered:
         ) from None
 
 
-def _quotes_are_text(lines: Sequence[str], tabs: int) -> bool:
+def _is_spaced(lines: Sequence[str], separator: str, header: Header) -> bool:
+    """Whether the header has a space after every separator. If not, a reply's leading space is its own."""
+    with suppress(csv.Error):
+        names = next(islice(csv.reader(lines, delimiter=separator), -header.height, None), [])
+        return len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+    return False
+
+
+def _is_unquoted(lines: Sequence[str], tabs: int) -> bool:
     """Whether a TSV file was written without quoting: each line is a whole row, and its quotes do not pair up."""
     if any(line.count("\t") != tabs for line in lines if line.strip("\r\n")):
         return False
     try:
-        list(_unmerged(csv.reader(lines, delimiter="\t", strict=True), tabs))
+        list(_refuse_joined(csv.reader(lines, delimiter="\t", strict=True), tabs))
     except csv.Error:
         return True
     return False
 
 
-def _unmerged(rows: Iterable[list[str]], tabs: int) -> Iterator[list[str]]:
-    """Refuse a quoted cell that has swallowed whole rows, as two stray quotes make it do."""
+def _refuse_joined(rows: Iterable[list[str]], tabs: int) -> Iterator[list[str]]:
+    """Refuse a quoted cell that has swallowed whole rows of a TSV file, as two stray quotes make it do."""
     for cells in rows:
         if (joined := "\t".join(cells)).count("\t") > tabs:
             lines = joined.split("\n")

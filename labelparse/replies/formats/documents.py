@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from labelparse.replies.columns.roles import KNOWN, kind_of, usual_columns
+from labelparse.replies.formats.scan import Table
 from labelparse.replies.values import Row, column_key
 
 _DEEPEST = 6
@@ -14,29 +15,19 @@ _REPLY_KINDS = ("reply", "prediction")
 _NUMBERED = re.compile(r".*\d")
 
 
-class JsonTable(NamedTuple):
-    """Some rows of a document."""
-
-    keys: tuple[str, ...]
-    """The keys that lead to them."""
-    rows: list[Any]
-    constants: Row
-    """The model, task and shots that stand beside them."""
-    summaries: int = 0
-    """How many members among them are no rows, such as a final accuracy."""
-    lone: bool = False
-    """The document is a single object, which may be one reply or a run's settings."""
-
-
-def find_tables(document: Any, expect: Collection[str]) -> list[JsonTable]:
-    """The tables in a document. `expect` names columns that mark a row."""
+def find_tables(document: Any, expect: Collection[str], name: str) -> list[Table]:
+    """The tables in a document. `expect` names columns that mark a row, and `name` is for messages."""
     wanted = frozenset(map(column_key, expect))
     if not isinstance(document, dict):
         rows = document if isinstance(document, list) else [document]
         if rows and all(isinstance(each, list) and all(isinstance(row, dict) for row in each) for each in rows):
             rows = list(chain.from_iterable(rows))
-        return [JsonTable((), rows, {})]
-    return list(_tables(document, (), {}, wanted)) or [JsonTable((), [document] if document else [], {}, lone=True)]
+        return [Table((), rows)]
+    try:
+        tables = list(_tables(document, (), {}, wanted))
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+    return tables or [Table((), [document] if document else [], single_object=True)]
 
 
 def run_constants(members: Row) -> Row:
@@ -51,31 +42,31 @@ def run_constants(members: Row) -> Row:
     return found
 
 
-def _tables(members: Row, keys: tuple[str, ...], constants: Row, wanted: frozenset[str]) -> Iterator[JsonTable]:
+def _tables(members: Row, keys: tuple[str, ...], constants: Row, wanted: frozenset[str]) -> Iterator[Table]:
     if len(keys) > _DEEPEST:
         return
     if rows := _by_column(members, wanted):
-        yield JsonTable(keys, rows, constants | run_constants({k: v for k, v in members.items() if _is_scalar(v)}))
+        yield Table(keys, rows, constants | run_constants({k: v for k, v in members.items() if _is_scalar(v)}))
     elif rows := _by_id(members, wanted):
-        yield JsonTable(keys, rows, constants, len(members) - len(rows))
+        yield Table(keys, rows, constants, len(members) - len(rows))
     elif keys or not _is_one_item(members, wanted):
         constants = constants | run_constants(members)
-        inner: list[JsonTable] = []
+        inner: list[Table] = []
         for key, value in members.items():
             if isinstance(value, dict):
                 inner += _tables(value, (*keys, key), constants, wanted)
             elif isinstance(value, list) and value and isinstance(value[0], dict):
-                inner.append(JsonTable((*keys, key), value, constants))
+                inner.append(Table((*keys, key), value, constants))
         if len(inner) > 8 and len(inner) ** 2 > 4 * sum(len(table.rows) for table in inner):
             yield _joined(inner, keys, constants)
         else:
             yield from inner
 
 
-def _joined(tables: list[JsonTable], keys: tuple[str, ...], constants: Row) -> JsonTable:
+def _joined(tables: list[Table], keys: tuple[str, ...], constants: Row) -> Table:
     """Many short tables as one, since their keys are the ids of items that have a few replies each."""
     rows = [{"id": table.keys[len(keys)]} | row for table in tables for row in table.rows if isinstance(row, dict)]
-    return JsonTable(keys, rows, constants)
+    return Table(keys, rows, constants)
 
 
 def _is_scalar(value: Any) -> bool:
@@ -87,7 +78,7 @@ def _holds_replies(name: str, wanted: frozenset[str]) -> bool:
 
 
 def _is_one_item(members: Row, wanted: frozenset[str]) -> bool:
-    """Whether an object is one row, and not a run whose rows stand in it."""
+    """Whether an object is one row, and not a run that contains its rows."""
     if any(isinstance(each, list) and len(each) > 1 and isinstance(each[0], dict) for each in members.values()):
         return False
     return _is_row(members, wanted) and all(_is_scalar(each) or len(each) < 30 for each in members.values())

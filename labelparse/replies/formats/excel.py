@@ -1,4 +1,8 @@
-"""Excel's workbooks."""
+"""Excel workbooks.
+
+calamine reads them, since it is many times as fast as openpyxl and also reads `.xls`. But it holds every empty cell
+between a sheet's corners, so one stray cell far from the table would take gigabytes. openpyxl streams such workbooks.
+"""
 
 import re
 import zipfile
@@ -20,12 +24,12 @@ _LAST_ROW = re.compile(rb'row [^>]*?r="(\d+)"')
 _MERGED = re.compile(rb'mergeCell ref="[A-Z]+(\d+):[A-Z]+(?!\1")')
 
 
-def sheet_names(file: IO[bytes], scan: Scan) -> list[tuple[str, ...]]:
+def sheet_names(file: IO[bytes], scan: Scan) -> list[str]:
     """The worksheets that have an expected column, or else those whose header is like the likeliest."""
     headers = {title: header for title, header, _ in _sheets(file, scan)}
-    best = max(headers.values(), default=None)
-    alike = (title for title, header in headers.items() if best and header.wide == best.wide)
-    return [(title,) for title in alike if best and headers[title].expected == best.expected]
+    if not (best := max(headers.values(), default=None)):
+        return []
+    return [title for title, header in headers.items() if (header.expected, header.wide) == (best.expected, best.wide)]
 
 
 def spreadsheet_rows(file: IO[bytes], scan: Scan) -> Numbered:
@@ -35,13 +39,14 @@ def spreadsheet_rows(file: IO[bytes], scan: Scan) -> Numbered:
 
 
 def _sheets(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, Header, _Grid]]:
-    for title, grid in (_streamed if _is_sparse(file, scan.name) else _loaded)(file, scan):
+    read = _openpyxl_grids if _is_sparse(file, scan.name) else _calamine_grids
+    for title, grid in read(file, scan):
         top = list(islice(grid, TOP_ROWS))
         if header := find_header(top, scan.expect):
             yield title, header, chain(top, grid)
 
 
-def _loaded(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
+def _calamine_grids(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
     from python_calamine import CalamineError, CalamineWorkbook, CellError
 
     def plain(cell: Any) -> Any:
@@ -61,7 +66,7 @@ def _loaded(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
 
 
 def _is_sparse(file: IO[bytes], name: str) -> bool:
-    """Whether a stray cell lies far from the table. calamine would hold every empty cell up to it, in gigabytes."""
+    """Whether a sheet has far more cells between its corners than its XML has bytes."""
     sparse = False
     with suppress(zipfile.BadZipFile, zlib.error, RuntimeError), zipfile.ZipFile(file) as book:
         for xml in (book.read(part) for part in book.namelist() if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part)):
@@ -70,7 +75,7 @@ def _is_sparse(file: IO[bytes], name: str) -> bool:
             width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(far)))
             if last_row and int(last_row[1]) * width > max(_SPARSE_CELLS, len(xml)):
                 sparse = True
-                if _MERGED.search(xml):
+                if _MERGED.search(xml):  # openpyxl does not stream merged cells.
                     raise ValueError(
                         f"{name} has a stray cell far from its table, near row {int(last_row[1])}; delete it"
                     )
@@ -78,7 +83,7 @@ def _is_sparse(file: IO[bytes], name: str) -> bool:
     return sparse
 
 
-def _streamed(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
+def _openpyxl_grids(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
     from openpyxl import load_workbook
 
     def grid(sheet: Any) -> _Grid:
@@ -93,7 +98,7 @@ def _streamed(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
 
 
 def _unmerged(grid: Iterable[list[Any]], ranges: Iterable[Any], first_column: int) -> _Grid:
-    """A cell that is merged down a column, such as a model's name beside its replies, stands in each of its rows."""
+    """A cell that is merged down a column, such as a model's name beside its replies, counts in each of its rows."""
     merged = defaultdict(list)
     for (top, column), (bottom, _) in ranges:
         merged[top].append((column - first_column, bottom))

@@ -1,30 +1,37 @@
-"""What every reader of a format is told about one pass over a file."""
+"""What the readers of all formats share: a file's tables, and one pass over one of them."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
-BLOCK = 1000
+
+
+class Table(NamedTuple):
+    """One of a file's tables. Only those of a JSON document have more than `keys`."""
+
+    keys: tuple[str, ...] = ()
+    """The name of a worksheet or of a database's table, or the keys that lead to the rows in JSON."""
+    rows: Sequence[Any] = ()
+    constants: Mapping[str, Any] = {}
+    """The model, task and shots that the document states beside the rows."""
+    summaries: int = 0
+    """How many members among the rows are no rows, such as a final accuracy."""
+    single_object: bool = False
+    """The document is a single object, which may be one reply or a run's settings."""
 
 
 class Shard(NamedTuple):
-    """Every so many blocks of a file's rows. Unlike a range of bytes, this works within gzip and quoted line breaks."""
+    """Every `of`-th row of a file. Unlike a range of bytes, this works within gzip and quoted line breaks."""
 
     place: int = 0
     of: int = 1
 
-    def take(self, rows: Iterable[T], block: int = BLOCK) -> Iterator[T]:
-        """This shard of rows that are not yet decoded, so that skipping the others costs little."""
-        return iter(rows) if self.of == 1 else chain.from_iterable(self._blocks(iter(rows), block))
-
-    def _blocks(self, rows: Iterator[T], block: int) -> Iterator[Iterable[T]]:
-        skip = self.place * block
-        while first := list(islice(rows, skip, skip + 1)):
-            yield chain(first, islice(rows, block - 1))
-            skip = (self.of - 1) * block
+    def take(self, rows: Iterable[T]) -> Iterator[T]:
+        """This shard's rows. Readers call it before they decode rows, so that skipping the others costs little."""
+        return islice(rows, self.place, None, self.of)
 
 
 WHOLE = Shard()
@@ -37,11 +44,12 @@ class Scan:
     name: str
     """What messages call the file."""
     expect: Collection[str] = ()
-    """Names of columns that mark the header, which may stand below a title."""
+    """Column names that mark the header, which may be below a title."""
     encoding: str | None = None
     labels: Collection[str] = ()
-    table: tuple[str, ...] | None = None
-    """Which of a file's tables: a worksheet, a database's table, or the keys that lead to rows in JSON."""
+    """The user's labels, if known. A row whose reply is one of them is never taken for a total."""
+    table: tuple[str, ...] = ()
+    """The `keys` of the table to read."""
     shard: Shard = WHOLE
-    passed_over: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
     """The reader counts here, by reason, the rows that hold no data."""

@@ -2,14 +2,13 @@
 
 import io
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
 from typing import IO
 
 from labelparse.parsing.parser import MAX_LENGTH
 from labelparse.replies.formats.scan import Scan
 from labelparse.replies.values import Numbered
 
-_BLOCK_CHARACTERS = 1 << 15
 LONGEST_LINE = 13 * MAX_LENGTH
 """Room for the longest reply, if JSON escapes each of its characters in twelve."""
 
@@ -20,19 +19,12 @@ def decoded(file: IO[bytes], encoding: str | None, newline: str | None = None) -
 
 
 def text_lines(file: IO[bytes], scan: Scan, newline: str | None = None) -> Iterator[str]:
-    """Each line with its end."""
-    return chain.from_iterable(line_blocks(file, scan, newline))
-
-
-def line_blocks(file: IO[bytes], scan: Scan, newline: str | None = None) -> Iterator[list[str]]:
-    """The lines in lists, none so long that it could fill the memory. A pipe's come one by one, as they arrive."""
-    text, ahead, lines = decoded(file, scan.encoding, newline), _BLOCK_CHARACTERS if file.seekable() else 0, 0
-    while chunk := text.read(ahead) + text.readline(LONGEST_LINE + 1):
-        block = io.StringIO(chunk, newline="").readlines()
-        lines += len(block)
-        if len(block[-1]) > LONGEST_LINE:
-            raise ValueError(f"{scan.name}, line {lines}: it is longer than the limit of {LONGEST_LINE:,} characters")
-        yield block
+    """Each line with its end. A line past the limit is refused before it fills the memory."""
+    next_line = partial(decoded(file, scan.encoding, newline).readline, LONGEST_LINE + 1)
+    for number, line in enumerate(iter(next_line, ""), 1):
+        if len(line) > LONGEST_LINE:
+            raise ValueError(f"{scan.name}, line {number}: it is longer than the limit of {LONGEST_LINE:,} characters")
+        yield line
 
 
 def line_rows(file: IO[bytes], scan: Scan) -> Numbered:

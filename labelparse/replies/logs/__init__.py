@@ -1,4 +1,12 @@
-"""Other tools' logs, as flat rows whose columns are named after their roles."""
+"""Other tools' logs, as flat rows whose columns are named after their roles.
+
+Each tool has a module, whose functions have the same names:
+
+- `is_document(document)` or `is_record(first)` recognises a JSON log by its keys, or a table by its first row.
+- `rows(path, records)` gives a row per reply. `records` are the file's rows, read as a plain table.
+- `run_info(path)` gives the run's settings and the scores that the tool reported.
+- `without_side_files(entries)` leaves out of a folder what the tool keeps beside its replies.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,64 +14,57 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelparse.replies.logs import batches, helm, inspect, lighteval, lm_eval, opencompass, promptfoo
-from labelparse.replies.logs.shared import RunInfo
+from labelparse.replies.logs.shared import LogError, RunInfo
 from labelparse.replies.values import NoRepliesError, Row
-
-
-def _nothing_known(path: Path) -> RunInfo:
-    return RunInfo()
 
 
 class Log(NamedTuple):
     """A kind of log."""
 
     tool: str
-    read: Callable[[Path, Iterator[Row]], Iterator[Row]]
-    """Takes the log's path, and its rows as a plain table has them."""
-    about: Callable[[Path], RunInfo] = _nothing_known
-    needs_folder: bool = True
-    """Whether it is read by its path, and so cannot come from a stream or an archive."""
+    rows: Callable[[Path, Iterator[Row]], Iterator[Row]]
+    run_info: Callable[[Path], RunInfo] | None = None
+    needs_path: bool = True
+    """Its path or the files beside it are read too, so it cannot come from a stream or an archive."""
 
     @contextmanager
     def faults_named(self, name: str) -> Iterator[None]:
         """A log of another shape than the tool writes is an error that says so."""
         try:
             yield
-        except (KeyError, IndexError, TypeError, AttributeError) as error:
+        except (LogError, LookupError, TypeError, AttributeError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             raise ValueError(f"{name} is not a log as {self.tool} writes them: {cause}") from None
         except NoRepliesError as error:
             raise NoRepliesError(f"{name} {error}") from None
 
 
-INSPECT_ARCHIVE = Log("Inspect", inspect.archive_rows, inspect.about_archive)
+INSPECT = Log("Inspect", inspect.rows, inspect.run_info)
+_DOCUMENTS = {
+    inspect.is_document: INSPECT,
+    helm.is_document: Log("HELM", helm.rows, helm.run_info),
+    opencompass.is_document: Log("OpenCompass", opencompass.document_rows, opencompass.run_info),
+    promptfoo.is_document: Log("promptfoo", promptfoo.document_rows),
+}
+_TABLES = {
+    lm_eval.is_record: Log("lm-evaluation-harness", lm_eval.rows, lm_eval.run_info),
+    opencompass.is_record: Log("OpenCompass", opencompass.rows, opencompass.run_info),
+    lighteval.is_record: Log("lighteval", lighteval.rows),
+    promptfoo.is_record: Log("promptfoo", promptfoo.rows, needs_path=False),
+    batches.is_record: Log("a batch API", batches.rows, needs_path=False),
+}
 
 
 def log_of_document(document: Any) -> Log | None:
-    """The kind of log that a JSON document is, by its keys. None for a plain table."""
-    if not isinstance(document, dict):
-        return None
-    if isinstance(document.get("eval"), dict) and document.keys() & {"version", "status", "plan", "samples"}:
-        return Log("Inspect", inspect.json_rows, inspect.about_json)
-    if "request_states" in document or {"adapter_spec"} == document.keys():
-        return Log("HELM", helm.rows, helm.about)
-    if opencompass.has_replies(document):
-        return Log("OpenCompass", opencompass.result_rows, opencompass.about)
-    if promptfoo.results_in(document):
-        return Log("promptfoo", promptfoo.document_rows)
-    return None
+    """The kind of log that a JSON document is. None for a plain table."""
+    return next((log for is_log, log in _DOCUMENTS.items() if isinstance(document, dict) and is_log(document)), None)
 
 
 def log_of_row(first: Row) -> Log | None:
     """The kind of log that begins with a row. None for a plain table."""
-    if {"doc_id", "resps"} <= first.keys():
-        return Log("lm-evaluation-harness", lm_eval.rows, lm_eval.about)
-    if "prediction" in first and ("origin_prompt" in first or "in-context examples" in first):
-        return Log("OpenCompass", opencompass.rows, opencompass.about)
-    if all(isinstance(first.get(key), dict) for key in ("doc", "model_response")):
-        return Log("lighteval", lighteval.rows)
-    if promptfoo.is_result(first):
-        return Log("promptfoo", promptfoo.rows, needs_folder=False)
-    if batches.is_result(first):
-        return Log("a batch API", batches.rows, needs_folder=False)
-    return None
+    return next((log for is_log, log in _TABLES.items() if is_log(first)), None)
+
+
+def without_side_files(entries: list[Path]) -> list[Path]:
+    """A folder's entries, less the results, settings and summaries that a tool keeps beside its replies."""
+    return opencompass.without_side_files(lm_eval.without_side_files(helm.without_side_files(entries)))

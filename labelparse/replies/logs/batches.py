@@ -5,26 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.responses import unpack_all
+from labelparse.replies.logs.shared import LogError
 from labelparse.replies.values import Row, as_integer
 
 _GEMINI = {"key", "request", "response", "error", "status", "processed_time"}
 
 
-def is_result(row: Row) -> bool:
-    """Whether a row is a line of a provider's results."""
-    response, result = row.get("response", ""), row.get("result")
-    if "custom_id" in row:
-        openai = (response is None and row.get("error")) or (
-            isinstance(response, dict) and {"body", "status_code"} & response.keys()
-        )
-        return bool(openai or (isinstance(result, dict) and {"type", "message"} & result.keys()))
-    if row.keys() <= _GEMINI and {"key", "request"} & row.keys():
-        return (
-            isinstance(response, dict)
-            or isinstance(row.get("error") or row.get("status"), dict)
-            or "processed_time" in row
-        )
-    return "modelInput" in row and bool({"modelOutput", "error"} & row.keys())
+def is_record(first: Row) -> bool:
+    response, result = first.get("response", ""), first.get("result")
+    if "custom_id" in first:
+        is_openai = isinstance(response, dict) and {"body", "status_code"} & response.keys()
+        is_anthropic = isinstance(result, dict) and {"type", "message"} & result.keys()
+        return bool(is_openai or is_anthropic or (response is None and first.get("error")))
+    if first.keys() <= _GEMINI and {"key", "request"} & first.keys():
+        error = first.get("error") or first.get("status")
+        return isinstance(response, dict) or isinstance(error, dict) or "processed_time" in first
+    return "modelInput" in first and bool({"modelOutput", "error"} & first.keys())
 
 
 def rows(path: Path, lines: Iterator[Row]) -> Iterator[Row]:
@@ -45,10 +41,7 @@ def _rows(line: Row) -> list[Row]:
     body, error = _body_and_error(line)
     if not body:  # Only the kind of error is kept: its message may quote a key.
         return [{"item": item, "output": None, "failed": True, "error": _kind(error)}]
-    if "results" in body:  # Amazon's Titan
-        answers = [(each["outputText"], each.get("completionReason")) for each in body["results"]]
-    else:
-        answers = unpack_all(body)
+    answers = _answers(body)
     return [
         {"model": body.get("model") or body.get("modelVersion"), "item": item, "output": text, "finish_reason": reason}
         | ({"repeat": repeat} if len(answers) > 1 else {})
@@ -56,11 +49,21 @@ def _rows(line: Row) -> list[Row]:
     ]
 
 
+def _answers(body: Row) -> list[tuple[str, str | None]]:
+    """The text and the finish reason of each sample in a response. There is at least one."""
+    if body.get("results"):  # Amazon's Titan
+        return [(each["outputText"], each.get("completionReason")) for each in body["results"]]
+    try:
+        return unpack_all(body)
+    except ValueError as error:
+        raise LogError(error) from None
+
+
 def _body_and_error(line: Row) -> tuple[Any, Any]:
-    if "result" in line:
+    if "result" in line:  # Anthropic
         result = line["result"]
         return result.get("message"), result.get("error") or {"type": result["type"]}
-    if "custom_id" not in line:
+    if "custom_id" not in line:  # Gemini and Bedrock
         error = line.get("error") or line.get("status")
         return None if error else line.get("modelOutput") or line.get("response"), error
     response = line["response"] or {}

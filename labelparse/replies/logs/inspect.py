@@ -4,47 +4,67 @@ import json
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.options import default_keys
-from labelparse.replies.logs.shared import RunInfo, extra_columns, is_secret, run_settings
-from labelparse.replies.table_files import document
+from labelparse.replies.logs.shared import SECRET, LogError, RunInfo, Scores, extra_columns, run_settings
+from labelparse.replies.table_files import document, suffix
 from labelparse.replies.values import Row, as_integer, as_text, column_key
 
 _SHOTS = {"fewshot", "fewshots", "numfewshot", "shots", "nshot", "nshots", "numshots"}
 # These scorers compare the whole reply with the target, so their `answer` is nothing that they extracted.
 _COMPARING = re.compile(r"(match|includes|exact|f1|model_graded_\w+)\d*")
 _EXTRACTING = re.compile(r"(choice|pattern|answer)\d*")
-_SHUFFLED = "Choices were shuffled"
 
 
-def json_rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
-    """A row per sample and epoch of a JSON log."""
-    log = document(path)
-    return _rows(log, iter(log.get("samples") or ()))
+def is_document(log: Row) -> bool:
+    return isinstance(log.get("eval"), dict) and bool(log.keys() & {"version", "status", "plan", "samples"})
 
 
-def about_json(path: Path) -> RunInfo:
-    return _about(document(path))
+def rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
+    """A row per sample and epoch, whether or not the run finished."""
+    with _opened(path) as (header, samples):
+        spec, steps = header["eval"], (header.get("plan") or {}).get("steps", ())
+        run = {"task": spec["task"], "model": spec["model"]} | _shots_and_condition(spec)
+        multiple = any(step.get("params", {}).get("multiple_correct") for step in steps)
+        first = list(islice(samples, 20))
+        scorers = {
+            name: None
+            for sample in first
+            for name, score in (sample.get("scores") or {}).items()
+            if _EXTRACTING.fullmatch(name) or (score.get("answer") is not None and not _COMPARING.fullmatch(name))
+        }
+        for sample in chain(first, samples):
+            yield run | _row(sample, list(scorers), multiple) | extra_columns(sample.get("metadata"), "metadata")
 
 
-def archive_rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
-    """A row per sample and epoch of an `.eval` log, finished or not."""
-    with _archive(path) as (header, names, load):
-        yield from _rows(header, (load(name) for name in names if re.fullmatch(r"samples/.+\.json", name)))
-
-
-def about_archive(path: Path) -> RunInfo:
-    with _archive(path) as (header, _, _):
-        return _about(header)
+def run_info(path: Path) -> RunInfo:
+    """The solver and the model's arguments, each scorer's accuracy, and the id that a retry shares."""
+    with _opened(path) as (header, _):
+        spec, plan = header["eval"], header.get("plan") or {}
+    solver = "+".join(step["solver"] for step in plan.get("steps", ()))
+    settings = {"solver": solver, "version": spec.get("task_version")}
+    for arguments in (*map(spec.get, ("model_args", "solver_args", "model_generate_config")), plan.get("config")):
+        settings |= arguments or {}
+    scores: Scores = {
+        (f"inspect:{score['name']}", None): score["metrics"]["accuracy"]["value"]
+        for score in (header.get("results") or {}).get("scores", ())
+        if "accuracy" in score["metrics"] and score.get("reducer") in (None, "mean")
+    }
+    order = header.get("status") == "success", as_text(spec.get("created"))
+    return RunInfo(run_settings(settings), scores, as_text(spec.get("task_id")), order)
 
 
 @contextmanager
-def _archive(path: Path) -> Iterator[tuple[Row, list[str], Callable[[str], Any]]]:
+def _opened(path: Path) -> Iterator[tuple[Row, Iterator[Row]]]:
+    """A log's header and its samples."""
+    if suffix(path) != ".eval":
+        yield document(path), iter(document(path).get("samples") or ())
+        return
     if sys.version_info >= (3, 14):
         import zipfile
 
@@ -54,77 +74,39 @@ def _archive(path: Path) -> Iterator[tuple[Row, list[str], Callable[[str], Any]]
 
     try:
         with zipfile.ZipFile(path) as archive:
-            names = list(dict.fromkeys(archive.namelist()))  # A retried sample is written again under its name.
+            names = dict.fromkeys(archive.namelist())  # A retried sample is written again under its name.
             header = json.loads(archive.read("header.json" if "header.json" in names else "_journal/start.json"))
-            yield header, names, lambda name: json.loads(archive.read(name))
+            yield header, (json.loads(archive.read(name)) for name in names if re.fullmatch(r"samples/.+\.json", name))
     except (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, ValueError, RuntimeError) as error:
         raise ValueError(f"{path} is not a readable Inspect log: {error}") from None
 
 
-def _about(log: Row) -> RunInfo:
-    spec, plan = log["eval"], log.get("plan") or {}
-    settings = {
-        "solver": "+".join(step["solver"] for step in plan.get("steps", ())),
-        "version": spec.get("task_version"),
+def _row(sample: Row, scorers: list[str], multiple: bool) -> Row:
+    output = sample.get("output") or {}
+    choice = (output.get("choices") or [{}])[0]
+    text = output.get("completion") or _text(choice.get("message", {}).get("content"))
+    options, target = sample.get("choices"), sample.get("target")
+    scores = {f"inspect:{name}": (sample.get("scores") or {}).get(name) or {} for name in scorers}
+    answers = {name: score.get("answer") for name, score in scores.items()}
+    if multiple and options:
+        target, answers = _keys(target), {name: _keys(answer) or None for name, answer in answers.items()}
+    if options and (shuffled := _shuffled_options(sample)):
+        # The log has the choices, the target and even the reply as if nothing had been shuffled.
+        keys = default_keys(len(options))
+        moved = {key: keys[shuffled.index(option)] for key, option in zip(keys, options, strict=True)}
+        text, options, target = _sent_reply(sample, text), shuffled, _moved(target, moved)
+        answers = {name: _moved(answer, moved) for name, answer in answers.items()}
+    return {
+        "item": sample["id"],
+        "repeat": sample.get("epoch"),
+        "options": options,
+        "gold" if multiple else "targets": target,
+        "output": text,
+        "finish_reason": choice.get("stop_reason"),
+        "failed": not choice and bool(sample.get("error") or output.get("error")),
+        "extracted": answers,
+        "correct": {name: s["value"] == "C" for name, s in scores.items() if s.get("value") in ("C", "I", "N")},
     }
-    for each in (
-        spec.get("model_args"),
-        spec.get("solver_args"),
-        spec.get("model_generate_config"),
-        plan.get("config"),
-    ):
-        settings |= each or {}
-    scores: dict[tuple[str, str | None], float] = {
-        (f"inspect:{score['name']}", None): score["metrics"]["accuracy"]["value"]
-        for score in (log.get("results") or {}).get("scores", ())
-        if "accuracy" in score["metrics"] and score.get("reducer") in (None, "mean")
-    }
-    return RunInfo(
-        run_settings(settings), scores, spec.get("task_id"), (log.get("status") == "success", spec.get("created", ""))
-    )
-
-
-def _rows(log: Row, samples: Iterator[Row]) -> Iterator[Row]:
-    spec = log["eval"]
-    run = {"task": spec["task"], "model": spec["model"]} | _condition(spec)
-    multiple = any(step.get("params", {}).get("multiple_correct") for step in (log.get("plan") or {}).get("steps", ()))
-    first = list(islice(samples, 20))
-    scorers = {
-        name: None
-        for sample in first
-        for name, score in (sample.get("scores") or {}).items()
-        if _EXTRACTING.fullmatch(name) or (score.get("answer") is not None and not _COMPARING.fullmatch(name))
-    }
-    for sample in chain(first, samples):
-        output = sample.get("output") or {}
-        choice = (output.get("choices") or [{}])[0]
-        scores = {f"inspect:{name}": (sample.get("scores") or {}).get(name) or {} for name in scorers}
-        text = output.get("completion") or _text(choice.get("message", {}).get("content"))
-        options, target = sample.get("choices"), sample.get("target")
-        answers = {name: score.get("answer") for name, score in scores.items()}
-        if multiple and options:
-            target, answers = _keys(target), {name: _keys(answer) or None for name, answer in answers.items()}
-        if options and (shown := _shown_order(sample)):
-            # The log has the choices, the target and even the reply as if nothing had been shuffled.
-            keys = default_keys(len(options))
-            moved = {key: keys[shown.index(option)] for key, option in zip(keys, options, strict=True)}
-            text, options, target = _sent_reply(sample, text), shown, _moved(target, moved)
-            answers = {name: _moved(answer, moved) for name, answer in answers.items()}
-        yield (
-            run
-            | {
-                "item": sample["id"],
-                "repeat": sample.get("epoch"),
-                "options": options,
-                "gold" if multiple else "targets": target,
-                "output": text,
-                "finish_reason": choice.get("stop_reason"),
-                "failed": not choice and bool(sample.get("error") or output.get("error")),
-                "extracted": answers,
-                "correct": {name: s["value"] == "C" for name, s in scores.items() if s.get("value") in ("C", "I", "N")},
-            }
-            | extra_columns(sample.get("metadata"), "metadata")
-        )
 
 
 def _keys(answer: str | list[str] | None) -> list[str]:
@@ -136,25 +118,25 @@ def _moved(answer: Any, moved: dict[str, str]) -> Any:
     return [moved.get(key, key) for key in answer] if isinstance(answer, list) else moved.get(answer, answer)
 
 
-def _shown_order(sample: Row) -> list[str] | None:
+def _shuffled_options(sample: Row) -> list[str] | None:
     """The choices as the model saw them, if the solver shuffled them. The scorer's explanation lists them."""
     explanations = (as_text(score.get("explanation")) for score in (sample.get("scores") or {}).values())
-    if not (listing := next((each for each in explanations if each.startswith(_SHUFFLED)), None)):
+    if not (listing := next((each for each in explanations if each.startswith("Choices were shuffled")), None)):
         return None
-    left, shown = sorted(sample["choices"], key=len, reverse=True), []
+    left, shuffled = sorted(sample["choices"], key=len, reverse=True), []
     for key in default_keys(len(left)):
         if (option := next((each for each in left if f"\n{key}) {each}\n" in listing), None)) is None:
-            raise TypeError(f"the order of sample {sample['id']}'s shuffled choices cannot be told")
+            raise LogError(f"the order of sample {sample['id']}'s shuffled choices is not in the log")
         left.remove(option)
-        shown.append(option)
-    return shown
+        shuffled.append(option)
+    return shuffled
 
 
 def _sent_reply(sample: Row, stored: str) -> str:
     """The reply as the model sent it, which only the event of the call keeps once Inspect has unshuffled it."""
     calls = [event for event in sample.get("events") or () if event.get("event") == "model" and not event.get("role")]
     if not calls:
-        raise TypeError(f"sample {sample['id']} has shuffled choices, and no event that holds the model's own reply")
+        raise LogError(f"sample {sample['id']} has shuffled choices, and no event that holds the model's own reply")
     text = _text(calls[-1]["output"]["choices"][0]["message"]["content"])
     attached = sample.get("attachments") or {}
     return re.sub(r"attachment://(\w+)", lambda match: attached.get(match[1], stored), text)
@@ -167,14 +149,14 @@ def _text(content: str | list[Row] | None) -> str:
     return content or ""
 
 
-def _condition(spec: Row) -> Row:
+def _shots_and_condition(spec: Row) -> Row:
     """The shots, and the other arguments that the task was given, which keep its runs apart."""
     arguments = spec.get("task_args") or {}
     shots = [as_integer(value) for name, value in arguments.items() if column_key(name) in _SHOTS]
     passed = [
         f"{name}={as_text(value)}"
         for name, value in sorted((spec.get("task_args_passed") or {}).items())
-        if not is_secret(name) and not isinstance(value, dict)
+        if not SECRET.search(name) and not isinstance(value, dict)
         if column_key(name) not in _SHOTS or as_integer(value) is None
     ]
     return {"shots": next(iter(shots), None), "condition": ",".join(passed)}

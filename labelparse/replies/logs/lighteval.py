@@ -6,10 +6,14 @@ from pathlib import Path
 
 from labelparse.parsing.options import default_keys
 from labelparse.replies.columns.option_columns import options_in
-from labelparse.replies.logs.shared import extra_columns, not_generated
-from labelparse.replies.values import Row, as_text
+from labelparse.replies.logs.shared import LIKELIHOODS, extra_columns
+from labelparse.replies.values import NoRepliesError, Row, as_text
 
 _TASK = re.compile(r"details_(?P<task>.+?)(?:\|(?P<shots>\d+))?_\d{4}-\d\d-\d\dT[\d.-]+\.parquet")
+
+
+def is_record(first: Row) -> bool:
+    return all(isinstance(first.get(key), dict) for key in ("doc", "model_response"))
 
 
 def rows(path: Path, details: Iterator[Row]) -> Iterator[Row]:
@@ -20,14 +24,14 @@ def rows(path: Path, details: Iterator[Row]) -> Iterator[Row]:
     for detail in details:
         doc, texts = detail["doc"], detail["model_response"]["text"]
         if not texts and detail["model_response"].get("logprobs"):
-            raise not_generated()
+            raise NoRepliesError(LIKELIHOODS)
         choices = [as_text(choice).strip() for choice in doc["choices"] or ()]
         places = doc["gold_index"] if isinstance(doc["gold_index"], list) else [doc["gold_index"]]
         row = run | {"item": doc.get("id"), "output": texts} | extra_columns(doc.get("specific"), "specific")
         targets = [choices[place] for place in places if choices]
         if len(choices) <= len(places):  # A generative task lists only its right answers.
             yield row | {"targets": targets}
-        elif tuple(choices) == default_keys(len(choices)) and list(shown := options_in(doc["query"]) or ()) == choices:
-            yield row | {"targets": targets, "options": shown}
+        elif tuple(options := options_in(doc["query"]) or ()) == tuple(choices) == default_keys(len(choices)):
+            yield row | {"targets": targets, "options": options}
         else:
             yield row | {"targets": targets, "labels": choices}

@@ -1,20 +1,29 @@
 """The `samples_<task>_<date>.jsonl` files that lm-evaluation-harness writes under `--log_samples`."""
 
-import glob
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.options import default_keys, keyed_texts
-from labelparse.replies.logs.shared import RunInfo, extra_columns, not_generated, run_settings
-from labelparse.replies.table_files import document, stem
+from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, Scores, extra_columns, run_settings
+from labelparse.replies.table_files import base_name, read_beside, suffix
 from labelparse.replies.values import NoRepliesError, Row, as_integer, as_literal, as_text
 
-_NAME = re.compile(r"samples_(?P<task>.+)_(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)")
+_DATE = r"(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)"
 _LETTER = re.compile(r"\s*\(?[A-Z]\)?\s*")
-_LONGEST_ANSWER = 500
 _LIKELIHOOD_METRICS = {"word_perplexity", "byte_perplexity", "bits_per_byte", "perplexity"}
+
+
+def is_record(first: Row) -> bool:
+    return {"doc_id", "resps"} <= first.keys()
+
+
+def without_side_files(entries: list[Path]) -> list[Path]:
+    """Leave out `results_<date>.json`."""
+    has_samples = any(entry.name.startswith("samples_") for entry in entries)
+    return [entry for entry in entries if not (has_samples and re.fullmatch(rf".+_{_DATE}\.json(\.gz)?", entry.name))]
 
 
 def rows(path: Path, samples: Iterator[Row]) -> Iterator[Row]:
@@ -22,43 +31,25 @@ def rows(path: Path, samples: Iterator[Row]) -> Iterator[Row]:
     task, results = _results(path)
     config = results.get("configs", {}).get(task, {})
     # The harness names the folder after the model, with `__` for `/`.
-    model = results.get("model_name") or (
-        path.parent.name.replace("__", "/") if task and "__" in path.parent.name else None
-    )
-    run = {"task": task, "model": model, "shots": results.get("n-shot", {}).get(task)}
+    folder = path.parent.name.replace("__", "/") if task and "__" in path.parent.name else None
+    run = {"task": task, "model": results.get("model_name") or folder, "shots": results.get("n-shot", {}).get(task)}
+    generates = config.get("output_type", "generate_until") == "generate_until"
     by_item: dict[Any, list[Row]] = {}
     for sample in samples:
-        replies = sample["resps"][0]
-        generates = (
-            config.get("output_type", "generate_until") == "generate_until" and not _LIKELIHOOD_METRICS & sample.keys()
-        )
-        if not generates or not isinstance(replies[0], str):
-            raise not_generated()
-        if sample["doc_id"] not in by_item:
-            row = (
-                run
-                | {"item": sample["doc_id"]}
-                | _gold_and_labels(sample, config)
-                | extra_columns(sample.get("doc"), "doc")
-            )
-            by_item[sample["doc_id"]] = [
+        item, replies = sample["doc_id"], sample["resps"][0]
+        if not generates or _LIKELIHOOD_METRICS & sample.keys() or not isinstance(replies[0], str):
+            raise NoRepliesError(LIKELIHOODS)
+        if item not in by_item:
+            row = run | {"item": item} | _gold_and_labels(sample, config) | extra_columns(sample.get("doc"), "doc")
+            by_item[item] = [
                 row | {"repeat": repeat, "output": reply, "extracted": {}, "correct": {}}
                 for repeat, reply in enumerate(replies)
             ]
-        name, filtered = _parser_name(sample.get("filter", "none")), sample["filtered_resps"][0]
-        answers = list(map(as_text, filtered if isinstance(filtered, list) else [filtered]))
-        # A filter that makes one answer of several repeats has read no one of them.
-        for row, answer in zip(
-            by_item[sample["doc_id"]], answers if len(answers) == len(replies) else (), strict=False
-        ):
-            row["extracted"][name] = answer if len(answer) <= _LONGEST_ANSWER else None
-            if len(replies) == 1 and sample.get("exact_match") in (0, 1):
-                row["correct"][name] = bool(sample["exact_match"])
-    for each in by_item.values():
-        yield from each
+        _add_filter(sample, by_item[item])
+    return chain.from_iterable(by_item.values())
 
 
-def about(path: Path) -> RunInfo:
+def run_info(path: Path) -> RunInfo:
     """The model's arguments, and each filter's exact match."""
     task, results = _results(path)
     config = results.get("config", {})
@@ -66,12 +57,24 @@ def about(path: Path) -> RunInfo:
     for arguments in (config.get("model_args"), config.get("gen_kwargs")):
         pairs = (each.partition("=") for each in arguments.split(",")) if isinstance(arguments, str) else ()
         settings |= arguments if isinstance(arguments, dict) else {name.strip(): value for name, _, value in pairs}
-    scores: dict[tuple[str, str | None], float] = {
+    scores: Scores = {
         (_parser_name(name.removeprefix("exact_match,")), None): value
         for name, value in results.get("results", {}).get(task, {}).items()
         if name.startswith("exact_match,")
     }
     return RunInfo(run_settings(settings), scores)
+
+
+def _add_filter(sample: Row, replies: list[Row]) -> None:
+    """Add one filter's answers to a document's replies. A filter that votes over repeats has read no single reply."""
+    name, filtered = _parser_name(sample.get("filter", "none")), sample["filtered_resps"][0]
+    answers = list(map(as_text, filtered if isinstance(filtered, list) else [filtered]))
+    if len(answers) != len(replies):
+        return
+    for row, answer in zip(replies, answers, strict=True):
+        row["extracted"][name] = answer if len(answer) <= LONGEST_ANSWER else None
+        if len(replies) == 1 and sample.get("exact_match") in (0, 1):
+            row["correct"][name] = bool(sample["exact_match"])
 
 
 def _parser_name(filter_name: str) -> str:
@@ -80,9 +83,9 @@ def _parser_name(filter_name: str) -> str:
 
 def _results(path: Path) -> tuple[str | None, Row]:
     """The task in a file's name, and the results that were written beside it."""
-    if not (name := _NAME.fullmatch(stem(path))):
+    if not (name := re.fullmatch(rf"samples_(?P<task>.+)_{_DATE}", base_name(path))):
         return None, {}
-    beside = map(document, path.parent.glob(f"*_{glob.escape(name['date'])}.json"))
+    beside = (read_beside(each) for each in path.parent.glob(f"*_{name['date']}.json*") if suffix(each) == ".json")
     return name["task"], next((each for each in beside if "configs" in each), {})
 
 
@@ -98,14 +101,14 @@ def _gold_and_labels(sample: Row, config: Row) -> Row:
         target = as_text(choices[index])
     if target.startswith(("['", '["')) and isinstance(several := as_literal(target), list):
         return {"targets": several} | ({"labels": choices} if choices else {})
-    shown = doc.get("choices") or doc.get("options")
-    if _LETTER.fullmatch(target) and isinstance(shown, list | dict):
+    options = doc.get("choices") or doc.get("options")
+    if _LETTER.fullmatch(target) and isinstance(options, list | dict):
         key = target.strip().strip("()")
-        if isinstance(shown, dict) and key not in dict(pairs := keyed_texts(shown)):  # ARC has some keys 1 to 4.
-            shown = dict(zip(default_keys(len(pairs)), (text for _, text in pairs), strict=True))
-        return {"gold": key, "options": shown}
-    if choices is None and isinstance(shown, list) and target in shown:
-        choices = shown
+        if isinstance(options, dict) and key not in dict(pairs := keyed_texts(options)):  # ARC has some keys 1 to 4.
+            options = dict(zip(default_keys(len(pairs)), (text for _, text in pairs), strict=True))
+        return {"gold": key, "options": options}
+    if choices is None and isinstance(options, list) and target in options:
+        choices = options
     return {"gold": target} | ({"labels": choices} if choices else {})
 
 

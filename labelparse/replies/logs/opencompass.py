@@ -5,32 +5,46 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from labelparse.replies.logs.shared import RunInfo, not_generated
-from labelparse.replies.table_files import document, read_rows, stem
-from labelparse.replies.values import Row, as_integer, as_text
+from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo
+from labelparse.replies.table_files import base_name, document, read_beside, read_rows
+from labelparse.replies.values import NoRepliesError, Row, as_integer, as_text
 
 _AVERAGE = re.compile(r".* \((\d+) runs average\)")
 
 
-def rows(path: Path, predictions: Iterator[Row]) -> Iterator[Row]:
+def is_record(first: Row) -> bool:
+    return "prediction" in first and ("origin_prompt" in first or "in-context examples" in first)
+
+
+def is_document(results: Row) -> bool:
+    """Whether a document is a results file that holds the raw replies too."""
+    return next((isinstance(detail.get("origin_prediction"), str | list) for _, detail in _details(results)), False)
+
+
+def without_side_files(entries: list[Path]) -> list[Path]:
+    """Leave out a run's configs and summaries, and the results or a judge's verdicts on predictions that it has."""
+    names = {entry.name: entry for entry in entries}
+    if "predictions" in names and {"configs", "summary"} & names.keys() and any(names["predictions"].glob("*/*.json")):
+        return [entry for entry in entries if entry.name in ("predictions", "results")]
+    return [entry for entry in entries if entry.parent.parent.name != "results" or not _has_predictions(entry)]
+
+
+def rows(path: Path, records: Iterator[Row]) -> Iterator[Row]:
     """A row per prediction, with the extracted answer where the run's results have details."""
-    every = list(predictions)
+    predictions = list(records)
     task, start = _task_and_start(path)
     run = {"task": task, "model": path.parent.name} if path.parent.parent.name == "predictions" else {}
-    results = _results(path)
+    results = _results(path, task)
     details = dict(_details(results))
-    # With `n` replicas the data set is asked n times over, and each detail holds a list with an entry for each.
-    replicas = max((int(match[1]) for match in map(_AVERAGE.fullmatch, results) if match), default=1)
-    size = len(details) if replicas > 1 else 0
-    size = size or (len(every) // replicas if replicas > 1 and stem(path) == task else _period(every))
+    items = _items_per_replica(predictions, results, is_whole=task == base_name(path))
     # OpenCompass leaves out a gold of 0.
-    numbered = isinstance(next((row["gold"] for row in every if "gold" in row), None), int)
-    for place, row in enumerate(every):
+    numbered = isinstance(next((row["gold"] for row in predictions if "gold" in row), None), int)
+    for place, row in enumerate(predictions):
         if "origin_prompt" not in row:
-            raise not_generated()
+            raise NoRepliesError(LIKELIHOODS)
         item, repeat = as_text(row.get("idx", row.get("id", place))), None
         if (index := as_integer(item)) is not None:
-            repeat, index = divmod(start + index, size) if size else (None, start + index)
+            repeat, index = divmod(start + index, items) if items else (None, start + index)
             item = str(index)
         several = isinstance(row["prediction"], list) and len(row["prediction"]) > 1
         gold = row.get("gold", 0 if numbered else None)
@@ -38,48 +52,42 @@ def rows(path: Path, predictions: Iterator[Row]) -> Iterator[Row]:
         yield run | {"item": item, "repeat": repeat, "targets": gold, "output": row["prediction"]} | answer
 
 
-def result_rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
+def document_rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
     """A row per detail of a results file."""
-    run = {"task": stem(path), "model": path.parent.name} if path.parent.parent.name == "results" else {}
+    run = {"task": base_name(path), "model": path.parent.name} if path.parent.parent.name == "results" else {}
     for item, detail in _details(document(path)):
         row = {"item": item, "targets": detail["references"], "output": detail["origin_prediction"]}
         yield run | row | _answer(detail, 0)
 
 
-def about(path: Path) -> RunInfo:
+def run_info(path: Path) -> RunInfo:
     """The accuracy in the run's results, unless this file is one part of the predictions."""
-    results = _results(path) if _task_and_start(path)[0] == stem(path) else {}
+    task, _ = _task_and_start(path)
+    results = _results(path, task) if task == base_name(path) else {}
     reported = (value for name, value in results.items() if re.fullmatch(r"accuracy( \(\d+ runs average\))?", name))
     accuracy = next(reported, None)
     return RunInfo(scores={} if accuracy is None else {("opencompass", None): accuracy / 100})
 
 
-def has_replies(results: Row) -> bool:
-    """Whether a document is a results file that holds the raw replies too."""
-    return next((isinstance(detail.get("origin_prediction"), str | list) for _, detail in _details(results)), False)
+def _has_predictions(results: Path) -> bool:
+    folder = results.parent.parent.parent / "predictions" / results.parent.name
+    task = re.sub(r"_replica\d+$", "", base_name(results))
+    return any((folder / f"{task}{end}").is_file() for end in (".json", "_0.json", ".json.gz", "_0.json.gz"))
 
 
-def is_run(folder: Path) -> bool:
-    """Whether a folder's predictions are in a folder for each model, as OpenCompass keeps them."""
-    return any(folder.glob("predictions/*/*.json"))
+def _results(path: Path, task: str) -> Any:
+    in_run = path.parent.parent.name in ("predictions", "results")
+    return read_beside(path.parent.parent.parent / "results" / path.parent.name / f"{task}.json") if in_run else {}
 
 
-def repeats_predictions(path: Path) -> bool:
-    """Whether a file is the results of predictions in the same run's folder, or a judge's verdicts on them."""
-    predictions = path.parent.parent.parent / "predictions" / path.parent.name
-    task = re.sub(r"_replica\d+$", "", stem(path))
-    return path.parent.parent.name == "results" and any(
-        (predictions / f"{task}{part}.json").is_file() for part in ("", "_0")
-    )
-
-
-def _results(path: Path) -> Row:
-    results = path.parent.parent.parent / "results" / path.parent.name / f"{_task_and_start(path)[0]}.json"
-    return document(results) if path.parent.parent.name in ("predictions", "results") and results.is_file() else {}
-
-
-def _period(predictions: list[Row]) -> int:
-    """After how many rows the same prompts come again, as replicas do where no results say so. 0 if they do not."""
+def _items_per_replica(predictions: list[Row], results: Row, is_whole: bool) -> int:
+    """With `n` replicas the data set is asked n times over. Gives its size, or 0 if it was asked once."""
+    replicas = max((int(match[1]) for match in map(_AVERAGE.fullmatch, results) if match), default=1)
+    if replicas > 1 and (details := sum(1 for _ in _details(results))):
+        return details
+    if replicas > 1 and is_whole:
+        return len(predictions) // replicas
+    # Where no results say so, the same prompts come again.
     prompts = [as_text(row.get("origin_prompt")) for row in predictions]
     size = prompts.index(prompts[0], 1) if prompts and prompts[0] in prompts[1:] else 0
     return size if size > 1 and prompts[size:] == prompts[:-size] else 0
@@ -92,31 +100,28 @@ def _details(results: Row) -> Iterator[tuple[str, Row]]:
 
 
 def _answer(detail: Row, replica: int) -> Row:
+    """What OpenCompass extracted, and whether it scored that as right. Newer details hold a list by replica."""
+
     def own(value: Any) -> Any:
-        return (
-            next(iter(value[replica:]), None)
-            if isinstance(value, list) and ("example_abbr" in detail or len(value) == 1)
-            else value
-        )
+        by_replica = isinstance(value, list) and ("example_abbr" in detail or len(value) == 1)
+        return next(iter(value[replica:]), None) if by_replica else value
 
     if not detail.keys() & {"predictions", "pred"}:
         return {}
     correct = own(detail.get("correct", detail.get("is_correct")))
     return {
-        "extracted": {"opencompass": as_text(own(detail.get("predictions", detail.get("pred"))))[:500]},
+        "extracted": {"opencompass": as_text(own(detail.get("predictions", detail.get("pred"))))[:LONGEST_ANSWER]},
         "correct": {"opencompass": correct} if isinstance(correct, bool) else {},
     }
 
 
 def _task_and_start(path: Path) -> tuple[str, int]:
     """The data set's name, and the first item's number. A split run has `<name>_0.json` and on, each counted from 0."""
-    part = re.fullmatch(r"(.+)_(\d+)", stem(path))
-    if not part or path.with_name(f"{part[1]}.json").exists():
-        return stem(path), 0
-    earlier = (path.with_name(f"{part[1]}_{number}.json") for number in range(int(part[2])))
-    start = 0
-    for each in earlier:
-        if not each.is_file():
-            return stem(path), 0
-        start += sum(1 for _ in read_rows(each, ["prediction"]))
-    return part[1], start
+    name = base_name(path)
+    part, ending = re.fullmatch(r"(.+)_(\d{1,4})", name), path.name.removeprefix(name)
+    if not part or path.with_name(part[1] + ending).exists():
+        return name, 0
+    earlier = [path.with_name(f"{part[1]}_{number}{ending}") for number in range(int(part[2]))]
+    if not all(each.is_file() for each in earlier):
+        return name, 0
+    return part[1], sum(1 for each in earlier for _ in read_rows(each, ["prediction"]))

@@ -18,56 +18,57 @@ _NAMING_GOLD = ("equals", "contains", "icontains", "starts-with")
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
-def is_result(row: Any) -> bool:
-    """Whether a row is one test of one prompt and provider."""
-    return isinstance(row, dict) and {"provider", "prompt", "vars", "success"} <= row.keys()
+def is_record(first: Row) -> bool:
+    return {"provider", "prompt", "vars", "success"} <= first.keys()
 
 
-def results_in(whole: Row) -> list[Row]:
-    """The results in a JSON file, or none if it is not promptfoo's."""
-    results = whole.get("results")
-    results = results.get("results") if isinstance(results, dict) else results
-    return results if isinstance(results, list) and results and is_result(results[0]) else []
+def is_document(log: Row) -> bool:
+    return any(isinstance(first, dict) and is_record(first) for first in _results(log)[:1])
 
 
 def document_rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
     """A row per result in a JSON file."""
-    return rows(path, results_in(document(path)))
+    return rows(path, _results(document(path)))
 
 
 def rows(path: Path, results: Iterable[Row]) -> Iterator[Row]:
-    """A row per result. Each prompt is a condition, and a test's one assertion of a text gives the gold."""
-    seen: Counter[tuple[str, ...]] = Counter()
+    """A row per result, which is one test of one prompt and provider. Each prompt is a condition."""
+    seen: Counter[tuple[str, str, str]] = Counter()
     for result in results:
-        response, variables, provider = result.get("response") or {}, result["vars"] or {}, result["provider"]
-        assertions = (result.get("testCase") or {}).get("assert") or ()
-        expected = [as_text(each.get("value")) for each in assertions if each["type"] in _NAMING_GOLD]
-        gold = _filled_in(expected[0], variables) if len(expected) == 1 else None
-        label = " ".join((result["prompt"].get("label") or "").split())
-        run = {
-            "model": provider.get("label") or provider["id"],
-            "condition": label
-            if len(label) <= 60
-            else f"{label[:50]}… {zlib.crc32(label.encode(errors='replace')):08x}",
-            # Under --repeat each run of a test has its own `testIdx`, so a test is known by its variables.
-            "item": hashlib.blake2b(json.dumps([variables, gold], sort_keys=True).encode(), digest_size=8).hexdigest(),
-        }
-        failed = (
-            response.get("output") is None and result.get("error") and result.get("failureReason") != _FAILED_ASSERTION
-        )
-        seen[key := tuple(run.values())] += 1
-        yield (
-            run
-            | {
-                "repeat": seen[key] - 1,
-                "gold": gold,
-                "output": response.get("output"),
-                "finish_reason": response.get("finishReason"),
-                "failed": bool(failed),
-            }
-            | extra_columns(variables, "vars")
-        )
+        response, variables, gold = result.get("response") or {}, result["vars"] or {}, _gold(result)
+        model, condition = result["provider"].get("label") or result["provider"]["id"], _prompt_name(result["prompt"])
+        # Under --repeat each run of a test has its own `testIdx`, so a test is known by its variables.
+        item = hashlib.blake2b(json.dumps([variables, gold], sort_keys=True).encode(), digest_size=8).hexdigest()
+        has_error = bool(result.get("error")) and result.get("failureReason") != _FAILED_ASSERTION
+        yield {
+            "model": model,
+            "condition": condition,
+            "item": item,
+            "repeat": seen[model, condition, item],
+            "gold": gold,
+            "output": response.get("output"),
+            "finish_reason": response.get("finishReason"),
+            "failed": has_error and response.get("output") is None,
+        } | extra_columns(variables, "vars")
+        seen[model, condition, item] += 1
 
 
-def _filled_in(template: str, variables: Row) -> str:
-    return _VARIABLE.sub(lambda match: as_text(variables.get(match[1])), template)
+def _results(log: Row) -> list[Any]:
+    results = log.get("results")
+    results = results.get("results") if isinstance(results, dict) else results
+    return results if isinstance(results, list) else []
+
+
+def _gold(result: Row) -> str | None:
+    """The text that a test's one assertion expects, with the test's variables filled in."""
+    assertions = (result.get("testCase") or {}).get("assert") or ()
+    expected = [as_text(each.get("value")) for each in assertions if each["type"] in _NAMING_GOLD]
+    if len(expected) != 1:
+        return None
+    return _VARIABLE.sub(lambda match: as_text((result["vars"] or {}).get(match[1])), expected[0])
+
+
+def _prompt_name(prompt: Row) -> str:
+    """A prompt's label is often its whole text, so a long one is cut, and a checksum keeps it distinct."""
+    label = " ".join((prompt.get("label") or "").split())
+    return label if len(label) <= 60 else f"{label[:50]}… {zlib.crc32(label.encode(errors='replace')):08x}"

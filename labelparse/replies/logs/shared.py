@@ -6,11 +6,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelparse.replies.columns.roles import ROLES
-from labelparse.replies.values import NoRepliesError, Row, as_text
+from labelparse.replies.values import Row, as_text
 
-_SECRET = re.compile(r"(?i)key|token\b|secret|password|auth|url|header|credential")
+LIKELIHOODS = "holds likelihoods, not generated replies, so there is nothing to parse"
+LONGEST_ANSWER = 500
+"""A tool's extracted answer that is longer is the reply itself, and no label."""
+SECRET = re.compile(r"(?i)key|token\b|secret|password|auth|url|header|credential")
 # These change how fast a run is, and not what it replies.
-_PLUMBING = re.compile(r"(?i)batch|device|concurren|connections|retries|timeout|parallel|cache|gpu_memory|trust_remote")
+_SPEED = re.compile(r"(?i)batch|device|concurren|connections|retries|timeout|parallel|cache|gpu_memory|trust_remote")
+
+Scores = dict[tuple[str, str | None], float]
+"""The accuracy that a tool reported, by parser and by condition, which is None for all."""
+
+
+class LogError(Exception):
+    """A log is not as its tool writes them."""
 
 
 @dataclass(frozen=True)
@@ -18,9 +28,8 @@ class RunInfo:
     """What a log says of its whole run."""
 
     settings: Mapping[str, str] = field(default_factory=dict)
-    """What may tell it from another run of the same task and model, such as a revision."""
-    scores: Mapping[tuple[str, str | None], float] = field(default_factory=dict)
-    """The accuracy that the tool reported, by parser and by condition, which is None for all."""
+    """What may distinguish it from another run of the same task and model, such as a revision."""
+    scores: Scores = field(default_factory=dict)
     id: str | None = None
     """What a retry's log has in common with the log that it replaces."""
     order: tuple[bool, str] = (False, "")
@@ -33,19 +42,10 @@ def run_settings(settings: Mapping[str, Any]) -> dict[str, str]:
     return {
         name: text
         for name, text in plain.items()
-        if not _SECRET.search(name) and not _PLUMBING.search(name) and len(text) <= 80 and "://" not in text
+        if not SECRET.search(name) and not _SPEED.search(name) and len(text) <= 80 and "://" not in text
     }
 
 
 def extra_columns(fields: Mapping[str, Any] | None, prefix: str) -> Row:
     """An item's own fields, for `--by` and `--column`. One that is named like a role gets the prefix."""
     return {f"{prefix}_{key}" if key in (*ROLES, "correct") else key: value for key, value in (fields or {}).items()}
-
-
-def not_generated() -> NoRepliesError:
-    """The error for a run that ranked the options by likelihood."""
-    return NoRepliesError("holds likelihoods, not generated replies, so there is nothing to parse")
-
-
-def is_secret(name: str) -> bool:
-    return bool(_SECRET.search(name))

@@ -1,0 +1,56 @@
+"""Zip archives as folders. A member has the path `runs.zip/gpt-4/news.csv`."""
+
+import zipfile
+from functools import lru_cache
+from pathlib import Path
+from typing import IO
+
+
+def on_disk(path: Path) -> Path:
+    """The archive that a path leads into, or else the path itself."""
+    return next((each for each in path.parents if each.suffix.lower() == ".zip" and each.is_file()), path)
+
+
+def file_version(path: Path) -> tuple[int, ...]:
+    """A key for caches, which changes whenever a file or its archive is saved."""
+    status = on_disk(path).stat()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+
+
+def members(archive: Path) -> list[Path]:
+    """The files in an archive."""
+    return [archive / name for name in _contents(archive.absolute(), file_version(archive))[1]]
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    """Open a file or a member."""
+    if on_disk(path) == path:
+        return path.open("rb")
+    archive, member = _member(path)
+    return archive.open(member)
+
+
+def file_size(path: Path) -> int:
+    """The bytes in a file, or in a member once it is unpacked."""
+    return path.stat().st_size if on_disk(path) == path else _member(path)[1].file_size
+
+
+def _member(path: Path) -> tuple[zipfile.ZipFile, zipfile.ZipInfo]:
+    archive, contents = _contents(on_disk(path).absolute(), file_version(path))
+    if not (member := contents.get(path.relative_to(on_disk(path)))):
+        raise ValueError(f"{path} does not exist")
+    return archive, member
+
+
+@lru_cache(maxsize=1)
+def _contents(path: Path, version: tuple[int, ...]) -> tuple[zipfile.ZipFile, dict[Path, zipfile.ZipInfo]]:
+    """The latest archive stays open, since it may have a member for each of thousands of replies."""
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise ValueError(f"{path} is a damaged or cut-off zip file: {error}") from None
+    if any(member.flag_bits & 1 for member in archive.infolist()):
+        raise ValueError(f"{path} has a password; unpack it first")
+    # Windows PowerShell separates folders with backslashes.
+    names = {member.filename.replace("\\", "/").lstrip("/"): member for member in archive.infolist()}
+    return archive, {Path(name): member for name, member in names.items() if name and not name.endswith("/")}
