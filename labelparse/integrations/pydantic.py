@@ -16,7 +16,8 @@ class ReadLabel:
     """Marks a field, as `Annotated[Sentiment, ReadLabel(aliases=...)]`. `settings` are those of `Parser`.
 
     A list, set or tuple of the labels reads a reply with `multiple=True`. A reply that gives no label is None where
-    the annotated type allows None, and otherwise a validation error of the type `no_label`.
+    the annotated type allows None, and otherwise a validation error of the type `no_label`, with the reason in its
+    context.
     """
 
     def __init__(self, **settings: Any) -> None:

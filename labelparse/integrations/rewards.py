@@ -17,7 +17,10 @@ MIN_CONFIDENCE = 0.9
 
 
 class LabelReward:
-    """A reward function for TRL's `GRPOTrainer`: 1 for the right label, and otherwise 0.
+    """A reward function for TRL's `GRPOTrainer`: 1 for the right label, and by default 0 otherwise.
+
+    It takes plain or conversational completions. A row whose gold label is None gets the reward None, which TRL takes
+    as belonging to another task.
 
     Args:
         labels: The labels that all prompts share, as for `Parser`.
@@ -54,7 +57,7 @@ class LabelReward:
         self._rewards = {True: 1.0, False: float(wrong), None: float(no_label)}
 
     def __call__(self, completions: Sequence[Any], **columns: Any) -> list[float | None]:
-        """The reward for each completion. It is None where the gold label is None, which TRL takes as another task."""
+        """The reward for each completion. TRL passes the data set's columns as keywords."""
         names = [self._gold, *self._parsers.fields]
         if missing := [name for name in names if name not in columns]:
             present = [name for name, values in columns.items() if isinstance(values, list)]

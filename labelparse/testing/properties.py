@@ -162,7 +162,7 @@ def abstains(function: ParserFunction, case: Case) -> None:
 
 
 def takes_linear_time(function: ParserFunction, case: Case) -> None:
-    """Takes time in proportion to the length of the reply, which is repeated up to 64,000 characters."""
+    """Takes at most 10 times the CPU time for 4 times the text, up to 64,000 characters. Calls under 20 ms pass."""
 
     def seconds(length: int, attempt: int = 0) -> float:
         # Each attempt has its own text, which defeats a cache. The ending makes a backtracking pattern fail late.

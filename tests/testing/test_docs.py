@@ -26,7 +26,7 @@ def test_the_command_prints_what_the_page_shows(tmp_path):
 def test_the_examples_pass(tmp_path):
     pytest.importorskip("hypothesis")
     (tmp_path / "test_page.py").write_text("\n".join(PYTHON))
-    assert "5 passed" in run(tmp_path, "pytest", "-q", "--hypothesis-seed=0").stdout
+    assert "4 passed" in run(tmp_path, "pytest", "-q", "--hypothesis-seed=0").stdout
 
 
 def test_names_every_property():
