@@ -47,7 +47,8 @@ def sheet(
     from rich.progress import Progress
 
     from labelparse._util.files import atomic_write, printable, refuse_overwriting
-    from labelparse.analysis.parsers import CountJob, Panel, named
+    from labelparse.analysis.counting.parser_set import CountJob, ParserSet
+    from labelparse.analysis.counting.user_parsers import name_parsers
     from labelparse.analysis.validation.sheet import make_sheet
     from labelparse.replies import read_input
     from labelparse.replies.annotation import has_readings, is_page
@@ -57,7 +58,7 @@ def sheet(
 
     page = output if output and is_page(output) else None
     format = "" if page else output_format(output, None, "csv")
-    panel = Panel(CountJob(settings, named(parser or ())))
+    panel = ParserSet(CountJob(settings, name_parsers(parser or ())))
     found = read_input(paths, settings)
     parts = found.partitions()
     if output:

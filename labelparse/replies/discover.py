@@ -47,13 +47,13 @@ def discover(given: Any, settings: ReadSettings, format: str | None = None) -> t
     if not every:
         raise ValueError("no replies were given")
     if all(isinstance(each, dict) for each in every) and not isinstance(given, dict):
-        return [_sampled(rows_source(every), "the list", 1)], []
+        return _sampled([rows_source(every)], "the list", 1), []
     found: list[Found] = []
     skipped: list[str] = []
     seen: set[Path] = set()
     for each in every:
         if not isinstance(each, str | os.PathLike):
-            found.append(_sampled(frame_source(as_frame(each)), "the DataFrame", 1))
+            found += _sampled([frame_source(as_frame(each))], "the DataFrame", 1)
             continue
         root = _store_of(Path(each).expanduser())
         files = _new_files(root, seen, settings)
@@ -96,7 +96,10 @@ def _new_files(root: Path, seen: set[Path], settings: ReadSettings) -> list[Path
 def _files_in(path: Path, above: Collection[Path]) -> Iterator[Path]:
     """The files, archives' members and study folders at or below a path, in the order of their names."""
     if path.suffix.lower() == ".zip" and path.is_file():
-        for member in sorted(members(path), key=_natural_order):
+        inside = members(path)
+        if {member.name for member in inside} >= {"study.toml", "manifest.json"}:
+            raise ValueError(f"{path} holds a study folder; unpack the archive first")
+        for member in sorted(inside, key=_natural_order):
             if suffix(member) in _ENDINGS and not any(map(_IGNORED.match, member.relative_to(path).parts)):
                 yield member
     elif path.is_dir() and not _is_store(path):
@@ -122,7 +125,7 @@ def _tables(path: Path, root: Path, settings: ReadSettings, format: str | None, 
     if settings.pattern:
         columns |= pattern_columns(settings.pattern, path, strict=bool(given))
     sources = [store_source(path)] if path.is_dir() else file_sources(path, settings, format)
-    found = [_sampled(replace(source, columns=columns), given, files) for source in sources]
+    found = _sampled([replace(source, columns=columns) for source in sources], given, files)
     if any({ID, "reading"} <= set(each.names) for each in found):
         raise NoRepliesError(f"{path} is an annotation sheet; give it as --readings")
     return found
@@ -134,15 +137,18 @@ def _folder_columns(path: Path, root: Path) -> dict[str, str]:
     return {pair[1]: unquote(pair[2]).replace("__HIVE_DEFAULT_PARTITION__", "") for pair in pairs if pair}
 
 
-def _sampled(source: Source, given: str | None, files: int) -> Found:
-    """The more files there are, the fewer rows of each are needed."""
-    head = [row for _, row in islice(source.rows(), 20 if source.tool else max(100, _HEAD_ROWS // files))]
-    if not head:
-        raise NoRepliesError(f"{source.name} has no rows")
-    names = tuple(dict.fromkeys(name for row in head for name in row))
-    most = max(10, min(_SAMPLE_ROWS, 20 * _SAMPLE_ROWS // files))
-    step = -(-len(head) // most) | 1  # Odd, so that rows which take turns, such as two models', are all seen.
-    return Found(source, names, head[::step], given)
+def _sampled(sources: list[Source], given: str | None, files: int) -> list[Found]:
+    """Those of a file's tables that have rows. The more files there are, the fewer rows of each are needed."""
+    found = []
+    for source in sources:
+        if head := [row for _, row in islice(source.rows(), 20 if source.tool else max(100, _HEAD_ROWS // files))]:
+            names = tuple(dict.fromkeys(name for row in head for name in row))
+            most = max(10, min(_SAMPLE_ROWS, 20 * _SAMPLE_ROWS // files))
+            step = -(-len(head) // most) | 1  # Odd, so that rows which take turns, such as two models', are all seen.
+            found.append(Found(source, names, head[::step], given))
+    if not found:
+        raise NoRepliesError(f"{sources[0].name} has no rows")
+    return found
 
 
 def _without_settings_files(found: list[Found], skipped: list[str]) -> list[Found]:

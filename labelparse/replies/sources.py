@@ -63,8 +63,20 @@ class Source:
 
     def rows(self, shard: Shard = WHOLE, skipped: Counter[str] | None = None) -> Numbered:
         """The rows of one shard. Those that hold no data are counted in `skipped`."""
-        rows = self.read(replace(self.scan, shard=shard, skipped=Counter() if skipped is None else skipped))
+        scan = replace(self.scan, shard=shard, skipped=Counter() if skipped is None else skipped)
+        rows = self.read(scan)
+        if self.format in ("parquet", "sqlite", "frame"):
+            rows = _without_empty(rows, scan)
         return ((number, {**row, **self.columns}) for number, row in rows) if self.columns else rows
+
+
+def _without_empty(rows: Numbered, scan: Scan) -> Numbered:
+    """A spreadsheet's empty row becomes a row of nulls in a typed table."""
+    for number, row in rows:
+        if next(iter(row.values()), 0) is None and len(row) > 1 and all(cell is None for cell in row.values()):
+            scan.skipped["an empty row"] += 1
+        else:
+            yield number, row
 
 
 def file_sources(given: Path, settings: ReadSettings, format: str | None = None) -> list[Source]:

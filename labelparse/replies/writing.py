@@ -205,8 +205,8 @@ def _common_type(earlier: Any, values: list[Any]) -> Any:
     if len(kinds) > 1 and kinds != {"int", "float"}:
         raise TypeError("Arrow would convert some of the values, as it cuts a time down to its date")
     own = pa.array(values).type
-    if kinds == {"Timestamp"}:  # pandas' type, whose nanoseconds Arrow would drop
-        own = pa.timestamp("ns", own.tz)
+    if kinds in ({"Timestamp"}, {"Timedelta"}):  # pandas' types, whose nanoseconds Arrow would drop
+        own = pa.timestamp("ns", own.tz) if kinds == {"Timestamp"} else pa.duration("ns")
     schemas = [pa.schema({"column": each}) for each in (earlier, own)]
     return pa.unify_schemas(schemas, promote_options="permissive").types[0]
 

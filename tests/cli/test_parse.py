@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -225,3 +227,50 @@ def test_a_filled_sheet_is_not_overwritten(tmp_path):
     earlier = save(tmp_path / "b.csv", "output,reading\nx,World\n")
     parse(*LABELS, "-o", earlier, input="World")
     assert next(read_rows(earlier))["label"] == "World"
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_filled_sheet_that_excel_saved_in_another_encoding_is_not_overwritten(tmp_path, encoding):
+    sheet = save(tmp_path / "sheet.csv", "reply,reading,reply_id\nSports é,Sports,r1-0\n".encode(encoding))
+    with pytest.raises(ValueError, match="filled annotation sheet"):
+        parse(*LABELS, "-o", sheet, input="World")
+
+
+def test_a_file_per_input_replaces_no_other_file_in_the_input_folder(folder):
+    save(folder / "a" / "run.json", {"seed": 1})
+    with pytest.raises(ValueError, match="among the inputs"):
+        parse(folder, *LABELS, "-o", folder, "--format", "json")
+
+
+def test_an_archive_gives_a_file_per_member_and_is_not_overwritten(folder):
+    archive = Path(shutil.make_archive(folder, "zip", folder))
+    parse(archive, *LABELS, "-o", f"{folder.parent}/out/")
+    assert [len(list(read_rows(folder.parent / "out" / model / "run.csv"))) for model in "ab"] == [18, 18]
+    with pytest.raises(ValueError, match="among the inputs"):
+        parse(archive, *LABELS, "-o", archive)
+
+
+def test_skipped_rows_are_counted_wherever_the_rows_go(tmp_path):
+    text = "id,output\n1,World\n,\n2,Sports\n"
+    for arguments in ([], [save(tmp_path / "a.csv", text), "-o", f"{tmp_path}/out/"]):
+        done = CliRunner().invoke(app, ["parse", *LABELS, *map(str, arguments)], input=text)
+        assert "Skipped 1 row: an empty row" in done.stderr
+
+
+def test_xlsx_keeps_every_digit(tmp_path):
+    parse(save(tmp_path / "a.jsonl", [ROWS[0] | {"p": 0.1 + 0.2}]), *LABELS, "-o", tmp_path / "a.xlsx")
+    assert next(read_rows(tmp_path / "a.xlsx"))["p"] == 0.1 + 0.2
+
+
+@pytest.mark.slow
+def test_parquet_keeps_times_whole(tmp_path):
+    pytest.importorskip("pyarrow")
+    times = {"at": pd.Timestamp("2024-01-01 00:00:00.123456789", tz="UTC"), "took": pd.Timedelta(5)}
+    pd.DataFrame([ROWS[0] | times]).to_parquet(tmp_path / "a.parquet")
+    parse(tmp_path / "a.parquet", *LABELS, "-o", tmp_path / "b.parquet")
+    assert next(read_rows(tmp_path / "b.parquet")).items() >= times.items()
+    # A spreadsheet's midnight is read as a date.
+    frame = pd.DataFrame(ROWS).assign(at=pd.to_datetime(["2024-01-01 00:00", "2024-01-01 05:06"]))
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    parse(tmp_path / "a.xlsx", *LABELS, "-o", tmp_path / "c.parquet")
+    assert [row["at"] for row in read_rows(tmp_path / "c.parquet")] == ["2024-01-01", "2024-01-01 05:06:00"]

@@ -1,9 +1,11 @@
 import json
+import pickle
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from labelparse.replies import ReadSettings, partitions
 from tests.helpers.saved import SHARED, fields, read, save
 
 LM_EVAL = Path(__file__).parent / "data" / "lm_eval"
@@ -330,3 +332,33 @@ def test_promptfoos_results(tmp_path):
         replies = read(path)
         assert fields(replies, "output", "gold", "failed") == [("World", "Sports", False), ("", "World", True)]
         assert set(fields(replies, "model", "condition")) == {("openai:m", "Topic of {{story}}?")}
+
+
+def test_a_batch_result_whose_message_is_not_the_models(tmp_path):
+    body = {"choices": [{"message": {"role": "user", "content": "World"}}]}
+    with pytest.raises(ValueError, match=r"a\.jsonl is not a log as a batch API writes them: .*'user'"):
+        read(save(tmp_path / "a.jsonl", [{"custom_id": "1", "response": {"body": body}}]), labels=NEWS)
+
+
+@pytest.mark.parametrize(("accuracy", "warns"), [(None, False), ("N/A", False), ("1.0", False), ("0.25", True)])
+def test_a_reported_score_that_is_no_number(tmp_path, caplog, accuracy, warns):
+    sample = {"id": 1, "choices": ["oak", "elm"], "target": "A", "output": {"completion": "A"}}
+    sample |= {"scores": {"choice": {"value": "C", "answer": "A"}}}
+    results = {"scores": [{"name": "choice", "metrics": {"accuracy": {"value": accuracy}}}]}
+    log = {"eval": {"task": "t", "model": "m"}, "samples": [sample], "results": results}
+    assert fields(read(save(tmp_path / "a.json", log)), "gold") == ["A"]
+    assert bool(caplog.messages) == warns
+
+
+@pytest.mark.parametrize("run", ["lm_eval", "faults/helm-splits", "faults/opencompass-replicas"])
+def test_a_run_whose_files_were_all_gzipped(tmp_path, run):
+    folder = LM_EVAL.parent / run
+    for path in folder.rglob("*.json*"):
+        save(tmp_path / f"{path.relative_to(folder)}.gz", path.read_bytes())
+    names = "task", "model", "shots", "item", "repeat", "output", "gold", "extracted"
+    assert fields(read(tmp_path), *names) == fields(read(folder), *names)
+
+
+def test_a_log_can_be_sent_to_a_worker(tmp_path):
+    parts = partitions(save(tmp_path / "a.jsonl", OPENAI), ReadSettings(NEWS))
+    assert fields(pickle.loads(pickle.dumps(parts))[0], "item") == list("cdba")

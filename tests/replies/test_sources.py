@@ -1,6 +1,8 @@
 import gzip
 import pickle
+import shutil
 import tracemalloc
+import zipfile
 
 import pandas as pd
 import pytest
@@ -115,3 +117,50 @@ def test_gold_in_quotes_or_bold_is_no_further_label():
     golds = ["A", "A", "**A**", '"A"', "A*", "*", "**"]
     replies = read([{"output": "A", "gold": gold} for gold in golds])
     assert fields(replies, "gold") == ["A", "A", "A", "A", "A*", "*", "**"]
+
+
+def zipped(folder):
+    return shutil.make_archive(folder, "zip", folder.parent, folder.name)
+
+
+FOLDERS = {
+    "settings beside the replies": {"a/meta.json": {"model": "gpt-4"}, "a/out.jsonl": ROWS},
+    "gold in another file": {
+        "m.jsonl": [{"id": 1, "output": "no"}, {"id": 2, "output": "no"}],
+        "items.csv": "id,gold\n1,yes\n2,no\n",
+    },
+    "a file per reply": {f"gpt-4/q{place}.json": row for place, row in enumerate(ROWS * 2)},
+    "an extract": {"all.jsonl": ROWS, "errors.jsonl": ROWS[:1]},
+    "partitions": {f"model={model}/part-0.jsonl": ROWS for model in "ab"},
+}
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_an_archive_reads_as_its_folder(tmp_path, name):
+    for file, content in FOLDERS[name].items():
+        save(tmp_path / "runs" / file, content)
+    names = "model", "item", "output", "gold"
+    assert fields(read(zipped(tmp_path / "runs")), *names) == fields(read(tmp_path / "runs"), *names)
+
+
+@pytest.mark.parametrize("member", ["runs\\a.jsonl", "./a.jsonl", "/tmp/a.jsonl"])
+def test_members_as_other_programs_name_them(tmp_path, member):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr(member, save(tmp_path / "a.jsonl", ROWS).read_bytes())
+    assert fields(read(tmp_path / "a.zip"), "output") == ["yes", "no"]
+
+
+@pytest.mark.parametrize(
+    ("members", "method", "message"),
+    [
+        (["a.csv"], zipfile.ZIP_BZIP2, "unusual compression"),
+        (["inner.zip"], zipfile.ZIP_DEFLATED, "an archive within an archive"),
+        (["study.toml", "manifest.json", "replies.jsonl"], zipfile.ZIP_DEFLATED, "holds a study folder"),
+    ],
+)
+def test_an_archive_that_must_be_unpacked(tmp_path, members, method, message):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", method) as archive:
+        for member in members:
+            archive.writestr(member, '{"output": "yes"}')
+    with pytest.raises(ValueError, match=f"{message}.*unpack"):
+        read(tmp_path / "a.zip", labels=["yes", "no"])

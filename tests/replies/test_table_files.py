@@ -3,7 +3,9 @@ import gzip
 import io
 import json
 import random
+import sqlite3
 import sys
+from contextlib import closing
 
 import numpy as np
 import openpyxl
@@ -279,3 +281,38 @@ def test_totals_and_stray_quotes_far_down_a_file(tmp_path):
     )
     with pytest.raises(ValueError, match="line 703: stray quotes join several rows"):
         read(save(tmp_path / "b.tsv", f'id\tgold\toutput\n{body}x\ta\t"a\ny\ta\tb"\n'), labels=["a", "b"])
+
+
+@pytest.mark.parametrize("gzipped", [False, True])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "PRAGMA journal_mode = WAL",
+        "CREATE TABLE next_run (output, gold)",
+        "CREATE VIEW copy AS SELECT * FROM replies",
+        "CREATE VIRTUAL TABLE search USING fts5(output); INSERT INTO search SELECT output FROM replies",
+        "INSERT INTO replies DEFAULT VALUES",
+    ],
+)
+def test_a_database_as_people_keep_it_reads_like_a_clean_one(tmp_path, script, gzipped):
+    path = tmp_path / "a.db"
+    with closing(sqlite3.connect(path)) as database:
+        pd.DataFrame(ROWS).to_sql("replies", database, index=False)
+        database.executescript(script)
+    assert loaded(save(tmp_path / "a.db.gz", path.read_bytes()) if gzipped else path) == EXPECTED
+
+
+def test_a_worksheet_without_rows_does_not_hide_the_others(tmp_path):
+    workbook(tmp_path / "a.xlsx", next_run=[[*ROWS[0]]], data=[[*ROWS[0]], *([*row.values()] for row in ROWS)])
+    assert loaded(tmp_path) == EXPECTED
+
+
+@pytest.mark.slow
+def test_ids_that_pandas_saved_in_parquets_metadata(tmp_path):
+    pytest.importorskip("pyarrow")
+    pd.DataFrame(ROWS).drop(columns="id").set_axis(pd.RangeIndex(1, 4, name="id")).to_parquet(tmp_path / "a.parquet")
+    assert loaded(tmp_path / "a.parquet") == EXPECTED
+
+
+def test_a_frames_empty_row_is_no_reply():
+    assert loaded(pd.DataFrame([ROWS[0], {}, *ROWS[1:]])) == EXPECTED

@@ -5,6 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
+_ENCRYPTED = 0x41
+
 
 def on_disk(path: Path) -> Path:
     """The archive that a path leads into, or else the path itself."""
@@ -49,8 +51,9 @@ def _contents(path: Path, version: tuple[int, ...]) -> tuple[zipfile.ZipFile, di
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise ValueError(f"{path} is a damaged or cut-off zip file: {error}") from None
-    if any(member.flag_bits & 1 for member in archive.infolist()):
-        raise ValueError(f"{path} has a password; unpack it first")
+    for member in archive.infolist():
+        if member.flag_bits & _ENCRYPTED or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ValueError(f"{path} has a password or an unusual compression; unpack it first")
     # Windows PowerShell separates folders with backslashes.
     names = {member.filename.replace("\\", "/").lstrip("/"): member for member in archive.infolist()}
     return archive, {Path(name): member for name, member in names.items() if name and not name.endswith("/")}

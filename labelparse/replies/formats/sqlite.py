@@ -12,9 +12,9 @@ from labelparse.replies.values import Numbered
 
 
 def table_names(file: IO[bytes], scan: Scan) -> list[str]:
-    """A database's tables."""
+    """A database's tables, apart from virtual ones such as search indexes, which have no root page."""
     with _connected(file, scan) as database:
-        query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+        query = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage AND name NOT GLOB 'sqlite_*'"
         return [name for (name,) in database.execute(query)]
 
 

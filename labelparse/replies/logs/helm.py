@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from labelparse.replies.logs.shared import LIKELIHOODS, LogError, RunInfo, Scores, run_settings
+from labelparse.replies.logs.shared import LIKELIHOODS, LogError, RunInfo, reported, run_settings
 from labelparse.replies.table_files import document, read_beside
 from labelparse.replies.values import NoRepliesError, Row, as_text
 
@@ -43,10 +43,8 @@ def run_info(path: Path) -> RunInfo:
         for each in read_beside(path.with_name("stats.json"))
         if each["name"]["name"] == "exact_match" and each["name"].keys() <= {"name", "split"} and "mean" in each
     ]
-    scores: Scores = {
-        ("helm", f"split={each['name'].get('split')}" if len(stats) > 1 else ""): each["mean"] for each in stats
-    }
-    return RunInfo(run_settings(document(path)["adapter_spec"]), scores)
+    scores = {("helm", f"split={each['name'].get('split')}" if len(stats) > 1 else ""): each["mean"] for each in stats}
+    return RunInfo(run_settings(document(path)["adapter_spec"]), reported(scores))
 
 
 def _row(state: Row, spec: Row) -> Row:

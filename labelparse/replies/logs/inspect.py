@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.options import default_keys
-from labelparse.replies.logs.shared import SECRET, LogError, RunInfo, Scores, extra_columns, run_settings
+from labelparse.replies.logs.shared import SECRET, LogError, RunInfo, extra_columns, reported, run_settings
 from labelparse.replies.table_files import document, suffix
 from labelparse.replies.values import Row, as_integer, as_text, column_key
 
@@ -50,13 +50,13 @@ def run_info(path: Path) -> RunInfo:
     settings = {"solver": solver, "version": spec.get("task_version")}
     for arguments in (*map(spec.get, ("model_args", "solver_args", "model_generate_config")), plan.get("config")):
         settings |= arguments or {}
-    scores: Scores = {
+    scores = {
         (f"inspect:{score['name']}", None): score["metrics"]["accuracy"]["value"]
         for score in (header.get("results") or {}).get("scores", ())
         if "accuracy" in score["metrics"] and score.get("reducer") in (None, "mean")
     }
     order = header.get("status") == "success", as_text(spec.get("created"))
-    return RunInfo(run_settings(settings), scores, as_text(spec.get("task_id")), order)
+    return RunInfo(run_settings(settings), reported(scores), as_text(spec.get("task_id")), order)
 
 
 @contextmanager

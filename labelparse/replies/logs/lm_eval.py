@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.options import default_keys, keyed_texts
-from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, Scores, extra_columns, run_settings
+from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, extra_columns, reported, run_settings
 from labelparse.replies.table_files import base_name, read_beside, suffix
 from labelparse.replies.values import NoRepliesError, Row, as_integer, as_literal, as_text
 
@@ -57,12 +57,12 @@ def run_info(path: Path) -> RunInfo:
     for arguments in (config.get("model_args"), config.get("gen_kwargs")):
         pairs = (each.partition("=") for each in arguments.split(",")) if isinstance(arguments, str) else ()
         settings |= arguments if isinstance(arguments, dict) else {name.strip(): value for name, _, value in pairs}
-    scores: Scores = {
+    scores = {
         (_parser_name(name.removeprefix("exact_match,")), None): value
         for name, value in results.get("results", {}).get(task, {}).items()
         if name.startswith("exact_match,")
     }
-    return RunInfo(run_settings(settings), scores)
+    return RunInfo(run_settings(settings), reported(scores))
 
 
 def _add_filter(sample: Row, replies: list[Row]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo
+from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, reported
 from labelparse.replies.table_files import base_name, document, read_beside, read_rows
 from labelparse.replies.values import NoRepliesError, Row, as_integer, as_text
 
@@ -64,9 +64,8 @@ def run_info(path: Path) -> RunInfo:
     """The accuracy in the run's results, unless this file is one part of the predictions."""
     task, _ = _task_and_start(path)
     results = _results(path, task) if task == base_name(path) else {}
-    reported = (value for name, value in results.items() if re.fullmatch(r"accuracy( \(\d+ runs average\))?", name))
-    accuracy = next(reported, None)
-    return RunInfo(scores={} if accuracy is None else {("opencompass", None): accuracy / 100})
+    scores = (value for name, value in results.items() if re.fullmatch(r"accuracy( \(\d+ runs average\))?", name))
+    return RunInfo(scores=reported({("opencompass", None): next(scores, None)}, scale=100))
 
 
 def _has_predictions(results: Path) -> bool:

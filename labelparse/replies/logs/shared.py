@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelparse.replies.columns.roles import ROLES
-from labelparse.replies.values import Row, as_text
+from labelparse.replies.values import Row, as_number, as_text
 
 LIKELIHOODS = "holds likelihoods, not generated replies, so there is nothing to parse"
 LONGEST_ANSWER = 500
@@ -44,6 +44,11 @@ def run_settings(settings: Mapping[str, Any]) -> dict[str, str]:
         for name, text in plain.items()
         if not SECRET.search(name) and not _SPEED.search(name) and len(text) <= 80 and "://" not in text
     }
+
+
+def reported(scores: Mapping[Any, Any], scale: int = 1) -> Scores:
+    """Those of a tool's scores that are numbers. A run that failed may have null or `N/A`."""
+    return {key: number / scale for key, value in scores.items() if (number := as_number(value)) is not None}
 
 
 def extra_columns(fields: Mapping[str, Any] | None, prefix: str) -> Row:
