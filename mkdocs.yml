@@ -61,5 +61,6 @@ plugins:
             members_order: source
             merge_init_into_class: true
             separate_signature: true
-            filters: ["!^_"]
+            show_attribute_values: false
+            filters: ["!^_", "^__call__$"]
             docstring_section_style: list

@@ -1,5 +1,6 @@
 """A MkDocs hook that writes each command's options into commands.md, from the command line itself."""
 
+from collections.abc import Iterator
 from html import escape
 from typing import Any
 
@@ -11,17 +12,22 @@ MARK = "<!-- The site lists each command's options here. -->"
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    if MARK not in markdown:
-        return markdown
-    commands = get_command(app).commands  # type: ignore[attr-defined]
-    return markdown.replace(MARK, "\n".join(_section(name, command) for name, command in commands.items()))
+    return markdown.replace(MARK, "\n\n".join(_blocks())) if MARK in markdown else markdown
 
 
-def _section(name: str, command: Any) -> str:
-    rows = [_row(each) for each in command.params if not each.hidden]
-    return "\n".join(
-        [f"## labelparse {name}", "", _text(command.help), "", "| Argument | Meaning |", "| --- | --- |", *rows, ""]
-    )
+def _blocks() -> Iterator[str]:
+    """A section for each command, with a table for each group of options. A group that commands share is shown once."""
+    first_shown: dict[str, str] = {}
+    for name, command in get_command(app).commands.items():
+        yield f"## labelparse {name}"
+        yield _text(command.help)
+        groups: dict[str, list[str]] = {}
+        for parameter in command.params:
+            groups.setdefault(parameter.rich_help_panel or "Argument", []).append(_row(parameter))
+        for title, rows in groups.items():
+            table = "\n".join([f"| {title} | Meaning |", "| --- | --- |", *rows])
+            owner = first_shown.setdefault(table, name)
+            yield table if owner == name else f'It also takes the "{title}" options of [{owner}](#labelparse-{owner}).'
 
 
 def _row(parameter: Any) -> str:

@@ -42,7 +42,7 @@ class LabelFilter:
         self._output, self._separator = output, separator
 
     def apply(self, resps: Iterable[Sequence[str] | str], docs: Iterable[Mapping[str, Any]]) -> list[list[str] | str]:
-        """A list of replies per document, or one reply where `take_first` came before, gives the same shape."""
+        """Replace each document's replies, which are a list, or one text if `take_first` came before."""
         entries = list(resps)
         parsers: list[Parser] = []
         replies: list[str] = []

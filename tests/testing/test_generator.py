@@ -2,6 +2,7 @@ import enum
 import json
 import subprocess
 import sys
+import zlib
 from typing import Literal
 
 import pytest
@@ -73,6 +74,12 @@ def test_only_the_seed_decides_the_cases():
     code = "from labelparse.testing import sample; print(ascii(list(sample(300, seed=4))))"
     elsewhere = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert elsewhere.strip() == ascii(list(sample(300, seed=4))) != ascii(list(sample(300, seed=5)))
+
+
+def test_a_seed_gives_the_same_cases_on_every_python():
+    """The parser is trained on these cases. After a change to the templates, update this, and train it again."""
+    cases = [case[:3] for case in (*sample(500), *sample(100, multiple=True))]
+    assert zlib.crc32(ascii(cases).encode()) == 2136432846
 
 
 def test_uses_nothing_of_the_parsers():
