@@ -132,7 +132,7 @@ class Analysis:
     @property
     def is_worth_study(self) -> bool:
         """Whether `comparisons` tests the same pairs as the table `worth`, which alone then gives the verdict."""
-        worth = self.experiment and self.experiment.designs.worth
+        worth = self.experiment and "worth" in self.experiment.designs
         return self.along == "shots" and self.baseline == 0 and bool(worth)
 
     @cached_property

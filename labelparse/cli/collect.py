@@ -2,7 +2,6 @@
 
 import sys
 from collections import Counter
-from itertools import groupby, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,7 +12,6 @@ from labelparse._util.files import printable
 if TYPE_CHECKING:
     from labelparse.study.collect import Collector, CollectSummary
 
-_PROMPTS_SHOWN = 2
 _ERRORS_SHOWN = 3
 
 StudyFile = Annotated[Path, typer.Argument(help="The study file.", metavar="STUDY.toml")]
@@ -42,18 +40,19 @@ def collect(
 ) -> None:
     """Run a study and store its raw replies. Run it again to resume, or to retry requests that failed."""
     from labelparse.study.collect import Collector
+    from labelparse.study.dry_run import preview
 
     collector = Collector(study, out, data, model or ())
     if dry_run:
-        print(printable("\n".join(_preview(collector))))
+        print(printable("\n".join(preview(collector))))
         return
-    outcome = run_with_progress(collector)
-    print(f"Collected {outcome.collected:,} replies; {collector.folder} now has {outcome.collected + outcome.kept:,}.")
-    if truncated := collector.truncated:
+    summary = run_with_progress(collector)
+    print(f"Collected {summary.collected:,} replies; {collector.folder} now has {summary.collected + summary.kept:,}.")
+    if truncated := sum(record.finish_reason == "length" for record in collector.replies.answered().values()):
         print(f"{truncated:,} of them were truncated by max_tokens.", file=sys.stderr)
-    if outcome.errors:
-        print(f"{len(outcome.errors):,} requests failed. Run the command again to retry them.", file=sys.stderr)
-        for error, count in Counter(outcome.errors).most_common(_ERRORS_SHOWN):
+    if summary.errors:
+        print(f"{len(summary.errors):,} requests failed. Run the command again to retry them.", file=sys.stderr)
+        for error, count in Counter(summary.errors).most_common(_ERRORS_SHOWN):
             print(printable(f"  {count:,} × {error}"), file=sys.stderr)
         raise typer.Exit(1)
 
@@ -75,41 +74,3 @@ def run_with_progress(collector: "Collector") -> "CollectSummary":
             bars.update(tasks[model], completed=done)
 
         return collector.run(advance)
-
-
-def _preview(collector: "Collector") -> list[str]:
-    from labelparse._util.formatting import dollars
-    from labelparse.study.checks import truncation_warning
-
-    jobs = collector.jobs()
-    if not jobs:
-        return [f"{collector.folder} has every reply: there is nothing to ask."]
-    lines = []
-    firsts = (next(calls) for _, calls in groupby(jobs[0].calls, lambda call: call.prefix))
-    for request in (call.request for call in islice(firsts, _PROMPTS_SHOWN)):
-        for message in request.messages:
-            lines += [f"--- {request.group}, {message['role']} ---", message["content"], ""]
-
-    names = [job.spec.name + " (drafts)" * (job is collector.drafting) for job in jobs]
-    estimates = {name: job.estimate() for name, job in zip(names, jobs, strict=True)}
-    costs = [estimate.cost for estimate in estimates.values()]
-    counts = [sum(column) for column in zip(*(estimate[:3] for estimate in estimates.values()), strict=True)]
-    table = [["model", "calls", "tokens in", "out, at most", "cost"]]
-    for name, (calls, prompt, reply, cost) in estimates.items():
-        table.append([name, f"{calls:,}", f"{prompt:,}", f"{reply:,}", "unknown" if cost is None else dollars(cost)])
-    known = [cost for cost in costs if cost is not None]
-    total = dollars(sum(known)) + " + unknown" * (None in costs) if known else "unknown"
-    table.append(["in all", *(f"{count:,}" for count in counts), total])
-    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
-    lines += ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in table]
-
-    lines.append("")
-    if collector.drafting:
-        lines.append("The conditions with reasoning come on top: their prompts are known once the drafts are written.")
-    for spec in (job.spec for job in jobs if job.spec.api_base or job.spec.api_key_env):
-        key = f"the key in {spec.api_key_env}" if spec.api_key_env else "no key"
-        lines.append(f"{spec.name} is called at {spec.api_base or 'its provider'}, with {key}.")
-    for spec in (job.spec for job in jobs if job.spec.headers_env):
-        lines.append(f"{spec.name} is sent headers from {', '.join(spec.headers_env.values())}.")
-    lines += filter(None, map(truncation_warning, jobs))
-    return [*lines, f"Nothing was asked or written. The replies would go to {collector.folder}."]

@@ -20,13 +20,13 @@ def prune(
     from labelparse.study.collect import Collector
 
     found = pruning.prune(Collector(study, out, data), output, run_with_progress)
-    said = {
+    groups = {
         "Kept": found.kept,
         "Pruned": found.dropped,
         "Kept only because some parser needs them": found.for_parsers,
         "Put back, since the prompt was not shown to do without all of them at once": found.put_back,
     }
-    for title, names in said.items():
+    for title, names in groups.items():
         if names:
             print(printable(f"{title}: {', '.join(names)}."))
     print(f"Wrote {output}" + ("." if found.kept else ", which is empty: the prompt needs no example."))

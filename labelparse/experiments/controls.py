@@ -1,16 +1,18 @@
-"""The design `[controls]`: the same demonstrations in other orders, and with labels drawn at random."""
+"""The design `[controls]`: the demonstrations in other orders and with random labels, and items that have leaked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, StrictInt
 
-from labelparse.analysis.cell_scores import ResultRow
-from labelparse.analysis.experiment import Experiment
-from labelparse.experiments.conditions import MOST_RUNS, Condition, Section
-from labelparse.experiments.results import Design, Forest, StudyResults, View, prompt_name
-from labelparse.experiments.sampling import Item, draw, shuffled
+from labelparse.experiments.design import MOST_RUNS, Condition, Design, Section, Setup
+from labelparse.experiments.design_table import DesignTable, Forest, View, parser_dependence
+from labelparse.experiments.effects import Contrast
+from labelparse.experiments.overlap import OverlapEntry, OverlapTable, overlapping
+from labelparse.experiments.sampling import Item, draw, seeded_order
+from labelparse.replies.record import Stored
 
 SHUFFLED, RANDOM_LABELS = "shuffled order", "random labels"
 
@@ -22,48 +24,79 @@ class ControlSettings(Section):
     random_labels: StrictInt = Field(0, ge=0, le=MOST_RUNS)
     overlap: list[Path] = Field(default_factory=list)
 
-    @model_validator(mode="after")
-    def _check_any(self) -> Self:
-        if not (self.orders or self.random_labels or self.overlap):
-            raise ValueError("set orders, random_labels or overlap")
-        return self
+
+class ControlsEntry(Stored):
+    conditions: list[str]
+    shots: list[int]
 
 
-def controlled(base: Condition, controls: ControlSettings, labels: Sequence[str], seed: int) -> Iterator[Condition]:
-    shown = base.demonstrations
-    if controls.orders and len(shown) > 1:
-        orders = [tuple(shuffled(shown, draw(seed, "order", run))) for run in range(controls.orders)]
-        yield Condition(SHUFFLED, base.shots, orders, per_draw=1)
-    if controls.random_labels:
-        seeds = [draw(seed, "label", run) for run in range(controls.random_labels)]
-        relabelled = [tuple(_relabelled(item, labels, each) for item in shown) for each in seeds]
-        yield Condition(RANDOM_LABELS, base.shots, relabelled, per_draw=1)
+class ControlsTable(DesignTable):
+    name = entry_key = "controls"
+    entry_type = ControlsEntry
+
+    def contrasts(self) -> list[Contrast]:
+        every = ((name, shots) for shots in self.entry.shots for name in self.entry.conditions)
+        return [((name, shots), ("", shots)) for name, shots in every if (name, shots) != (SHUFFLED, 1)]
+
+    def findings(self) -> Iterator[str]:
+        for result in self.results:
+            row = result[0]
+            moves = f"the control ({self.row_name(row)}) moves {self.change(row)}"
+            yield f"On {self.model_name(row)}, {moves}. {parser_dependence(result)}"
+
+    def views(self) -> Iterator[View]:
+        yield self.difference_view("Controls", "Each control against the plain prompt.")
+
+    def chart(self) -> Forest:
+        return self.difference_forest(f"{self.metric.capitalize()} against the plain prompt")
 
 
-def _relabelled(item: Item, labels: Sequence[str], seed: int) -> Item:
-    """Every label is as likely, the right one included, so that the label says nothing of the text."""
-    offered = [key for key, _ in item.options] or labels
-    return item._replace(label=offered[draw(seed, item.id) % len(offered)])
+class Controls(Design):
+    section = "controls"
+    settings_type = ControlSettings
+    tables = ControlsTable, OverlapTable
+
+    def __init__(self, settings: ControlSettings, setup: Setup) -> None:
+        self._settings = settings
+        self._setup = setup
+        self._overlap = cache(self._find_overlap)  # The files may be large, and `prune` collects many times.
+        self.conditions = [control for plain in setup.few_shot for control in self._controls(plain)]
+        self.inputs = [setup.data_folder / path for path in settings.overlap]
+        if (settings.orders or settings.random_labels) and not setup.few_shot:
+            raise ValueError("controls needs examples: set shots, or data.examples")
+        if not (settings.orders or settings.random_labels or settings.overlap):
+            raise ValueError("controls: set orders, random_labels or overlap")
+        for path in self.inputs:
+            if not path.is_file():
+                raise ValueError(f"controls.overlap: there is no file {path}")
+
+    def _controls(self, plain: Condition) -> Iterator[Condition]:
+        settings, seed, shown = self._settings, self._setup.seed, plain.demonstrations
+        if settings.orders and plain.shots > 1:
+            orders = [tuple(seeded_order(shown, draw(seed, "order", run))) for run in range(settings.orders)]
+            yield Condition(SHUFFLED, plain.shots, orders, per_draw=1)
+        if settings.random_labels:
+            seeds = [draw(seed, "label", run) for run in range(settings.random_labels)]
+            relabelled = [tuple(self._relabelled(item, each) for item in shown) for each in seeds]
+            yield Condition(RANDOM_LABELS, plain.shots, relabelled, per_draw=1)
+
+    def _relabelled(self, item: Item, seed: int) -> Item:
+        """Every label is as likely, the right one included, so that the label says nothing of the text."""
+        labels = [key for key, _ in item.options] or self._setup.labels
+        return item._replace(label=labels[draw(seed, item.id) % len(labels)])
+
+    def manifest_entries(self, asked: frozenset[str]) -> dict[str, Any]:
+        entries = {}
+        if names := list(dict.fromkeys(condition.name for condition in self.conditions)):
+            shots = [plain.shots for plain in self._setup.few_shot]
+            entries["controls"] = ControlsEntry(conditions=names, shots=shots).model_dump()
+        if self.inputs:
+            entries["overlap"] = self._overlap(asked).model_dump()
+        return entries
+
+    def _find_overlap(self, asked: frozenset[str]) -> OverlapEntry:
+        items = [item for item in self._setup.data if item.id in asked]
+        return OverlapEntry(files=[path.name for path in self.inputs], items=overlapping(items, self.inputs))
 
 
-def _rows(experiment: Experiment) -> Iterator[ResultRow]:
-    if design := experiment.designs.controls:
-        yield from experiment.rows([((name, k), ("", k)) for k in design.shots for name in design.conditions])
-
-
-def _findings(study: StudyResults) -> Iterator[str]:
-    for result in study.results("controls"):
-        row = result.reference
-        moves = f"the control ({prompt_name(row)}) moves {study.change(row)}"
-        yield f"On {study.model(row)}, {moves}. {result.survival}"
-
-
-def _views(study: StudyResults) -> list[View]:
-    return study.differences_view("controls", "Controls", "Each control against the plain prompt.")
-
-
-def _forest(study: StudyResults) -> Forest:
-    return Forest(f"{study.metric.capitalize()} against the plain prompt", study.difference_lines("controls"), [0])
-
-
-DESIGN = Design({"controls": _rows}, {"controls": _views}, _findings, _forest)
+DESIGN = Controls

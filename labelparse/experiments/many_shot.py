@@ -1,46 +1,49 @@
 """The design `[many_shot]`: n demonstrations a class by each selection policy, and where the curves plateau."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import combinations, groupby
 from math import isnan, nan
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StrictInt, model_validator
+from pydantic import Field, StrictInt
 
 from labelparse._util.formatting import signed
 from labelparse.analysis.cell_scores import ResultRow
-from labelparse.analysis.effects import EffectInterval, direction
-from labelparse.analysis.experiment import Experiment
 from labelparse.analysis.significance import BETTER, UNDETERMINED, WORSE
-from labelparse.experiments.conditions import (
-    Chosen,
+from labelparse.experiments.design import (
     Condition,
-    Count,
     Demonstrations,
-    Run,
-    Section,
-    digest,
-    listed_once,
-)
-from labelparse.experiments.results import (
-    MODEL_COLUMN,
-    OTHERS_COLUMN,
-    VERDICT_COLUMN,
     Design,
-    StudyResults,
-    View,
-    agreement,
-    prompt_name,
+    Drafting,
+    PerItem,
+    RunCount,
+    Section,
+    Setup,
+    check_distinct,
+    digest,
+    fixed_condition,
 )
-from labelparse.experiments.sampling import Item, by_class, draw, shuffled
-from labelparse.experiments.similarity import Embeddings, Similarity
-from labelparse.replies.record import Curve
-
-Policy = Literal["label-random", "cross-random", "label-similar", "cross-similar"]
+from labelparse.experiments.design_table import (
+    VERDICT_COLUMNS,
+    DesignTable,
+    ShotCurves,
+    View,
+    parser_agreement,
+    parser_dependence,
+)
+from labelparse.experiments.effects import Contrast, EffectInterval
+from labelparse.experiments.sampling import Item, by_class, draw, seeded_order
+from labelparse.experiments.similarity import Similarity
+from labelparse.parsing.parser import Parser
+from labelparse.replies.record import Record, Stored
 
 REASONING = "reasoning"
 """The condition of the zero-shot prompt that asks for reasons, which also writes the drafts."""
+MIN_REASONING_LENGTH = 20
+"""The characters that a draft must have besides its answer."""
+
+Policy = Literal["label-random", "cross-random", "label-similar", "cross-similar"]
 
 
 class ReasoningSettings(Section):
@@ -56,83 +59,151 @@ class ReasoningSettings(Section):
 class ManyShotSettings(Section):
     per_class: list[Annotated[StrictInt, Field(ge=1)]] = Field(min_length=1)
     policies: list[Policy] = Field(["label-random"], min_length=1)
-    seeds: Count = 3
-    orderings: Count = 1
+    seeds: RunCount = 3
+    orderings: RunCount = 1
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     reasoning: ReasoningSettings | None = None
 
-    @model_validator(mode="after")
-    def _check_repeats(self) -> Self:
-        listed_once("per_class", self.per_class)
-        listed_once("policies", self.policies)
-        return self
 
-    @property
-    def uses_similarity(self) -> bool:
-        return any(policy.endswith("similar") for policy in self.policies)
+class Curve(Stored):
+    """One selection policy at each of `shots`. `baseline` is the condition that has its zero-shot prompt."""
+
+    condition: str
+    baseline: str
+    shots: list[int]
 
 
-def curve_name(policy: Policy, reasoning: bool) -> str:
-    return f"{policy} with {REASONING}" if reasoning else policy
+class _CurveTable(DesignTable):
+    entry_key = "many_shot"
+    entry_type = list[Curve]
+
+    def results_by_model(self) -> list[list[list[ResultRow]]]:
+        return [list(results) for _, results in groupby(self.results, lambda result: result[0]["model"])]
 
 
-def curves(settings: ManyShotSettings, classes: int) -> list[Curve]:
-    """What the manifest stores of the design."""
-    shots = [n * classes for n in sorted(settings.per_class)]
-    return [
-        Curve(condition=curve_name(policy, bool(baseline)), baseline=baseline, shots=shots)
-        for baseline in (["", REASONING] if settings.reasoning else [""])
-        for policy in settings.policies
-    ]
+class ManyShotTable(_CurveTable):
+    name = "many_shot"
+
+    def contrasts(self) -> list[Contrast]:
+        return [((curve.condition, shots), (curve.baseline, 0)) for curve in self.entry for shots in curve.shots]
+
+    def findings(self) -> Iterator[str]:
+        for results in self.results_by_model():
+            best = max(results, key=lambda result: result[0]["score"])
+            moves = f"the best prompt ({self.row_name(best[0])}) moves {self.change(best[0])} from zero-shot"
+            yield f"On {self.model_name(best[0])}, {moves}. {parser_dependence(best)}"
+
+    def views(self) -> Iterator[View]:
+        yield self.difference_view("Many-shot", "Each number of demonstrations against none.")
+
+    def chart(self) -> ShotCurves:
+        return ShotCurves(self.results)
 
 
-class Selector:
-    """Chooses from a `pool` that holds no text twice and none of the sample's."""
+class PoliciesTable(_CurveTable):
+    name = "policies"
 
-    def __init__(
-        self, design: ManyShotSettings, labels: Sequence[str], pool: Sequence[Item], embeddings: Embeddings, seed: int
-    ) -> None:
-        self._design = design
-        self._labels = labels
-        self._pool = pool
-        self._seed = seed
-        self._similar = cache(Similarity(embeddings, pool).nearest)
-        self._place = cache(draw)
-        self._pool_digest = digest(pool)
+    def contrasts(self) -> list[Contrast]:
+        first, *others = self.entry
+        return [((curve.condition, shots), (first.condition, shots)) for curve in others for shots in curve.shots]
 
-    def conditions(self, reasoning: bool) -> Iterator[Condition]:
-        design = self._design
-        self._check_size(reasoning)
-        pools = [shuffled(self._pool, draw(self._seed, "selection", seed)) for seed in range(design.seeds)]
-        for policy in design.policies:
-            for n in sorted(design.per_class):
-                runs = list(self._runs(policy, n, pools))
-                per_draw = design.orderings if policy.endswith("random") else None
-                yield Condition(curve_name(policy, reasoning), n * len(self._labels), runs, reasoning, per_draw)
+    def findings(self) -> Iterator[str]:
+        for results in self.results_by_model():
+            widest = max(results, key=lambda result: abs(result[0]["difference"]))
+            row = widest[0]
+            policy = f"the policy that differs most from {row['baseline']} ({self.row_name(row)})"
+            yield f"On {self.model_name(row)}, {policy} moves {self.change(row)}. {parser_dependence(widest)}"
 
-    def _runs(self, policy: Policy, n: int, pools: list[list[Item]]) -> Iterator[Run]:
-        """A run for each seed and ordering. Similarity leaves a seed nothing to choose."""
-        label_wise = policy.startswith("label")
-        count = n if label_wise else n * len(self._labels)
-        orderings = range(self._design.orderings)
-        if policy.endswith("similar"):
-            for order in (draw(self._seed, "order", 0, ordering) for ordering in orderings):
-                yield Chosen(partial(self._nearest, count, label_wise, order), [count, order, self._pool_digest])
-            return
-        for seed, pool in enumerate(pools):
-            taken = [item for group in (by_class(pool).values() if label_wise else [pool]) for item in group[:count]]
-            yield from (tuple(shuffled(taken, draw(self._seed, "order", seed, ordering))) for ordering in orderings)
+    def views(self) -> Iterator[View]:
+        caption = f"Each policy against {self.entry[0].condition}, at the same shots."
+        yield self.difference_view("Selection policies", caption)
 
-    def _nearest(self, count: int, label_wise: bool, order: int, item: Item) -> Demonstrations:
-        return tuple(sorted(self._similar(item, count, label_wise), key=lambda each: self._place(order, each.id)))
 
-    def _check_size(self, reasoning: bool) -> None:
-        most, classes = max(self._design.per_class), by_class(self._pool)
-        source = "drafts that reason their way to gold" if reasoning else "texts outside the sample"
-        advice = "raise many_shot.reasoning.drafts" if reasoning else "give a larger data.pool"
-        needs = {"in all": (most * len(self._labels), len(self._pool))}
-        if any(policy.startswith("label") for policy in self._design.policies):
-            needs |= {f"for {label!r}": (most, len(classes[label])) for label in self._labels}
+class PlateausTable(_CurveTable):
+    name = "plateaus"
+    subject = "Policy"
+
+    def compute(self) -> Iterator[ResultRow]:
+        """Each shot count is tested against each smaller one. The tests of one curve are one family."""
+        for model in self.effects.models:
+            for curve in self.entry:
+                prompts = [(curve.baseline, 0), *((curve.condition, shots) for shots in curve.shots)]
+                effects = self.effects.between(model, [(more, fewer) for fewer, more in combinations(prompts, 2)])
+                if not effects:
+                    continue
+                gains = {(more[1], fewer[1]): each.intervals(len(effects)) for (more, fewer), each in effects.items()}
+                key = next(iter(effects.values())).cell.key.row | {"shots": None}
+                for column, parser in enumerate(self.task.columns):
+                    plateau = _plateau({pair: intervals[column] for pair, intervals in gains.items()})
+                    yield key | {"parser": parser, "metric": self.task.lead, **plateau}
+
+    def row_name(self, row: ResultRow) -> str:
+        return str(row["condition"])
+
+    def findings(self) -> Iterator[str]:
+        for results in self.results_by_model():
+            shapes = []
+            for row, *_ in results:  # With few items a curve looks flat early, so the bound is part of the finding.
+                bound = "" if isnan(row["further_gain"]) else f" (at most {signed(row['further_gain'])})"
+                shapes.append(f"{row['condition']}, {row['verdict']}{bound}")
+            yield f"The curves of {self.model_name(results[0][0])}: {'; '.join(shapes)}. {parser_agreement(results)}"
+
+    def views(self) -> Iterator[View]:
+        caption = (
+            "The smallest shot count that no larger one significantly beats, and the most that more may still add."
+        )
+        verdict, others = VERDICT_COLUMNS
+        further = "further_gain", "Further gain, at most", signed
+        yield self.view("Where the curves flatten", caption, verdict, further, others)
+
+
+def _plateau(gains: dict[tuple[int, int], EffectInterval]) -> ResultRow:
+    """The smallest shot count that no larger one significantly beats. `gains` is by the larger and the smaller."""
+    if any(gain.direction == UNDETERMINED for gain in gains.values()):
+        return {"flat_from": None, "further_gain": nan, "verdict": UNDETERMINED}
+    counts = sorted({shots for pair in gains for shots in pair})
+    for shots in counts[:-1]:
+        later = [gain for (_, fewer), gain in gains.items() if fewer == shots]
+        if BETTER not in (directions := {gain.direction for gain in later}):
+            verdict = f"{'falls' if WORSE in directions else 'no gain shown'} past {shots:,} shots"
+            return {"flat_from": shots, "further_gain": max(gain.high for gain in later), "verdict": verdict}
+    return {"flat_from": None, "further_gain": nan, "verdict": f"still rising at {counts[-1]:,} shots"}
+
+
+class ManyShot(Design):
+    section = "many_shot"
+    settings_type = ManyShotSettings
+    tables = ManyShotTable, PoliciesTable, PlateausTable
+    needs_zero_shot = has_long_prompts = True
+
+    def __init__(self, settings: ManyShotSettings, setup: Setup) -> None:
+        check_distinct("many_shot.per_class", settings.per_class)
+        check_distinct("many_shot.policies", settings.policies)
+        self._settings = settings
+        self._setup = setup
+        self._check_size(setup.pool, "texts outside the sample", "give a larger data.pool")
+        self.conditions = self._without_reasoning = list(self._curves(fixed_condition("", []), setup.pool))
+        self.fixed_settings = {}
+        if any(policy.endswith("similar") for policy in settings.policies):
+            self.fixed_settings["embedder"] = settings.embedder
+        if settings.reasoning:
+            self.fixed_settings |= {f"reasoning.{key}": value for key, value in settings.reasoning if key != "drafts"}
+            self.drafting = self._drafting(settings.reasoning)
+
+    def manifest_entries(self, asked: frozenset[str]) -> dict[str, Any]:
+        shots = [n * len(self._setup.labels) for n in sorted(self._settings.per_class)]
+        curves = [
+            Curve(condition=_curve_name(policy, baseline), baseline=baseline, shots=shots).model_dump()
+            for baseline in (["", REASONING] if self.drafting else [""])
+            for policy in self._settings.policies
+        ]
+        return {"many_shot": curves}
+
+    def _check_size(self, pool: Sequence[Item], source: str, advice: str) -> None:
+        most, classes, labels = max(self._settings.per_class), by_class(pool), self._setup.labels
+        needs = {"in all": (most * len(labels), len(pool))}
+        if any(policy.startswith("label") for policy in self._settings.policies):
+            needs |= {f"for {label!r}": (most, len(classes[label])) for label in labels}
         for where, (needed, there) in needs.items():
             if there < needed:
                 raise ValueError(
@@ -140,92 +211,68 @@ class Selector:
                     f" lower many_shot.per_class, or {advice}"
                 )
 
+    def _curves(self, zero_shot: Condition, pool: Sequence[Item]) -> Iterator[Condition]:
+        """The `zero_shot` prompt with demonstrations from `pool`, by each policy and at each count."""
+        settings, setup = self._settings, self._setup
+        pools = [seeded_order(pool, draw(setup.seed, "selection", seed)) for seed in range(settings.seeds)]
+        nearest = cache(Similarity(settings.embedder, setup.pool_table, pool, setup.sample).nearest)
+        pool_digest, rank = digest(pool), cache(draw)
 
-def _points(experiment: Experiment) -> Iterator[ResultRow]:
-    curves = experiment.designs.many_shot
-    return experiment.rows([((each.condition, k), (each.baseline, 0)) for each in curves for k in each.shots])
+        def similar(count: int, label_wise: bool, order: int, item: Item) -> Demonstrations:
+            return tuple(sorted(nearest(item, count, label_wise), key=lambda each: rank(order, each.id)))
 
+        for policy in settings.policies:
+            label_wise = policy.startswith("label")
+            for n in sorted(settings.per_class):
+                shots = n * len(setup.labels)
+                count = n if label_wise else shots
+                condition = zero_shot._replace(name=_curve_name(policy, zero_shot.name), shots=shots)
+                if policy.endswith("random"):
+                    drawn = list(self._random_runs(pools, count, label_wise))
+                    yield condition._replace(runs=drawn, per_draw=settings.orderings)
+                else:  # Similarity leaves a seed nothing to choose, so the runs differ only in their order.
+                    orders = (draw(setup.seed, "order", 0, ordering) for ordering in range(settings.orderings))
+                    runs = [
+                        PerItem(partial(similar, count, label_wise, each), [count, each, pool_digest])
+                        for each in orders
+                    ]
+                    yield condition._replace(runs=runs)
 
-def _policies(experiment: Experiment) -> Iterator[ResultRow]:
-    """Each curve against the first, at the same number of demonstrations."""
-    curves = experiment.designs.many_shot
-    return experiment.rows([((each.condition, k), (curves[0].condition, k)) for each in curves[1:] for k in each.shots])
+    def _random_runs(self, pools: list[list[Item]], count: int, label_wise: bool) -> Iterator[Demonstrations]:
+        """A run for each seed's order of the pool, and each ordering of what is taken from it."""
+        for seed, pool in enumerate(pools):
+            taken = [item for group in (by_class(pool).values() if label_wise else [pool]) for item in group[:count]]
+            for ordering in range(self._settings.orderings):
+                yield tuple(seeded_order(taken, draw(self._setup.seed, "order", seed, ordering)))
 
+    def _drafting(self, reasoning: ReasoningSettings) -> Drafting:
+        """A demonstration with reasoning is the query and, in place of its label, a whole reply."""
+        if reasoning.model not in self._setup.models:
+            raise ValueError(f"many_shot.reasoning.model: {reasoning.model} is not among the study's models")
+        templates = reasoning.model_dump(include={"instruction", "query"}, exclude_none=True)
+        templates["demonstration"] = reasoning.query + "\n{label}"
+        zero_shot = Condition(REASONING, 0, [()], templates=templates, max_tokens=reasoning.max_tokens)
+        items = self._setup.pool[: reasoning.drafts]
 
-def _plateaus(experiment: Experiment) -> Iterator[ResultRow]:
-    """The plateau is the smallest k that no larger k significantly beats. A curve's pairs are one family."""
-    task = experiment.task
-    for model in experiment.models:
-        for curve in experiment.designs.many_shot:
-            places = [(curve.baseline, 0), *((curve.condition, shots) for shots in curve.shots)]
-            effects = experiment.effects(model, [(more, fewer) for fewer, more in combinations(places, 2)])
-            if not effects:
-                continue
-            gains = {(more[1], fewer[1]): each.findings(len(effects)) for (more, fewer), each in effects.items()}
-            key = next(iter(effects.values())).cell.key.row | {"shots": None}
-            for column, parser in enumerate(task.columns):
-                found = _plateau({pair: findings[column] for pair, findings in gains.items()})
-                yield key | {"parser": parser, "metric": task.lead, **found}
+        def use(drafts: Iterable[Record]) -> None:
+            kept = {draft.item: (draft.output or "").strip() for draft in drafts if draft.kept}
+            pool = [item._replace(reasoning=kept[item.id]) for item in items if item.id in kept]
+            self._check_size(pool, "drafts that reason their way to gold", "raise many_shot.reasoning.drafts")
+            self.conditions = [*self._without_reasoning, zero_shot, *self._curves(zero_shot, pool)]
 
+        return Drafting(reasoning.model, zero_shot, items, self._reasons_to_gold, use)
 
-def _plateau(gains: dict[tuple[int, int], EffectInterval]) -> ResultRow:
-    """`gains` holds each larger shot count against each smaller."""
-    if UNDETERMINED in map(direction, gains.values()):
-        return {"flat_from": None, "further_gain": nan, "verdict": UNDETERMINED}
-    counts = sorted({shots for pair in gains for shots in pair})
-    for shots in counts[:-1]:
-        later = [gain for (_, fewer), gain in gains.items() if fewer == shots]
-        if BETTER not in (verdicts := set(map(direction, later))):
-            verdict = f"{'falls' if WORSE in verdicts else 'no gain shown'} past {shots:,} shots"
-            return {"flat_from": shots, "further_gain": max(gain.high for gain in later), "verdict": verdict}
-    return {"flat_from": None, "further_gain": nan, "verdict": f"still rising at {counts[-1]:,} shots"}
-
-
-def _findings(study: StudyResults) -> Iterator[str]:
-    points = study.results("many_shot")
-    for model, group in groupby(study.results("plateaus"), lambda each: each.reference["model"]):
-        curves, own = list(group), [each for each in points if each.reference["model"] == model]
-        name = study.short_name(model)
-        if own:
-            best = max(own, key=lambda each: each.reference["score"])
-            change = study.change(best.reference)
-            prompt = f"the best prompt ({prompt_name(best.reference)})"
-            yield f"On {name}, {prompt} moves {change} from zero-shot. {best.survival}"
-        shapes = "; ".join(_shape(each.reference) for each in curves)
-        yield f"The curves of {name}: {shapes}. {agreement(curves)}"
-        policies = [each for each in study.results("policies") if each.reference["model"] == model]
-        if policies:
-            widest = max(policies, key=lambda each: abs(each.reference["difference"]))
-            row = widest.reference
-            policy = f"the policy that differs most from {row['baseline']} ({prompt_name(row)})"
-            yield f"On {name}, {policy} moves {study.change(row)}. {widest.survival}"
-
-
-def _shape(curve: ResultRow) -> str:
-    """With few items a curve looks flat early, so the bound is part of the finding."""
-    bound = "" if isnan(curve["further_gain"]) else f" (at most {signed(curve['further_gain'])})"
-    return f"{curve['condition']}, {curve['verdict']}{bound}"
+    def _reasons_to_gold(self, draft: Record) -> bool:
+        """A truncated draft would teach a model to break off too, and a bare answer to give no reasons."""
+        options = draft.options or self._setup.options
+        label = Parser(options or self._setup.labels)(draft.output)
+        answer = len(draft.gold) + len((options or {}).get(draft.gold, ""))
+        reasons = len((draft.output or "").strip()) - answer
+        return draft.finish_reason != "length" and label == draft.gold and reasons >= MIN_REASONING_LENGTH
 
 
-def _points_view(study: StudyResults) -> list[View]:
-    return study.differences_view("many_shot", "Many-shot", "Each number of demonstrations against none.")
+def _curve_name(policy: Policy, baseline: str) -> str:
+    return f"{policy} with {baseline}" if baseline else policy
 
 
-def _policies_view(study: StudyResults) -> list[View]:
-    about = "Each policy against {baseline}, at the same shots."
-    return study.differences_view("policies", "Selection policies", about)
-
-
-def _plateaus_view(study: StudyResults) -> list[View]:
-    caption = "The smallest shot count that no larger one significantly beats, and the most that more may still add."
-    further = "further_gain", "Further gain, at most", signed
-    columns = MODEL_COLUMN, ("about", "Policy"), VERDICT_COLUMN, further, OTHERS_COLUMN
-    rows = study.display_rows("plateaus", lambda row: row["condition"])
-    return [View("Where the curves flatten", caption, rows, columns)]
-
-
-DESIGN = Design(
-    {"many_shot": _points, "policies": _policies, "plateaus": _plateaus},
-    {"many_shot": _points_view, "policies": _policies_view, "plateaus": _plateaus_view},
-    _findings,
-)
+DESIGN = ManyShot

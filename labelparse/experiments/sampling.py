@@ -4,7 +4,8 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 
 class Item(NamedTuple):
@@ -19,8 +20,16 @@ class Item(NamedTuple):
     """A model's reply that ends in the gold label, which a demonstration shows in place of the label."""
 
 
-def plain(text: str) -> str:
-    """What two copies of a text have in common."""
+class PromptExample(NamedTuple):
+    """An item of an examples `file`, with the whole `row` that it was read from."""
+
+    item: Item
+    row: dict[str, Any]
+    file: Path
+
+
+def text_key(text: str) -> str:
+    """The same for texts that differ only in case and spacing."""
     return " ".join(text.casefold().split())
 
 
@@ -30,8 +39,8 @@ def draw(seed: int, *names: object) -> int:
     return int.from_bytes(digest[:8]) >> 1
 
 
-def shuffled(items: Iterable[Item], seed: int) -> list[Item]:
-    """The items in an order fixed by the seed. A sample is the first so many, so a larger one holds a smaller."""
+def seeded_order(items: Iterable[Item], seed: int) -> list[Item]:
+    """The items in an order fixed by the seed. A sample is a prefix of it, so a larger one contains a smaller."""
     return sorted(items, key=lambda item: draw(seed, item.id))
 
 
@@ -48,10 +57,10 @@ def demonstration_order(pool: Sequence[Item], sample: Iterable[Item], seed: int)
     A text that is in the sample, or was taken already, is left out. The pool is read from its far end, so that
     a larger sample of the same table keeps its demonstrations.
     """
-    taken = {plain(item.text) for item in sample}
+    taken = {text_key(item.text) for item in sample}
     firsts: dict[str, Item] = {}
     for item in reversed(pool):
-        firsts.setdefault(plain(item.text), item)
+        firsts.setdefault(text_key(item.text), item)
     classes = by_class(item for text, item in firsts.items() if text not in taken)
     turns = zip_longest(*(classes[label] for label in sorted(classes, key=lambda label: draw(seed, "class", label))))
     return [item for turn in turns for item in turn if item]

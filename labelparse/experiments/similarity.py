@@ -10,42 +10,35 @@ from numpy.typing import NDArray
 
 from labelparse._util.extras import needs_extra
 from labelparse._util.files import atomic_write
-from labelparse.experiments.conditions import digest
+from labelparse.experiments.design import digest
 from labelparse.experiments.sampling import Item
 from labelparse.llm.cache import default_folder
 from labelparse.llm.interface import ModelError
 
 
-class Embeddings:
-    """The vectors of a table that demonstrations come from, and of the sample. None is loaded until one is needed."""
-
-    def __init__(self, embedder: str, table: Sequence[Item], sample: Sequence[Item]) -> None:
-        self._embedder = embedder
-        self._groups = table, sample
-
-    @cached_property
-    def by_text(self) -> dict[str, NDArray[np.float32]]:
-        """The table's are kept apart from the sample's, so that they serve every study of that table."""
-        found: dict[str, NDArray[np.float32]] = {}
-        for group in self._groups:
-            if texts := sorted({item.text for item in group} - found.keys()):
-                found |= zip(texts, _vectors(self._embedder, texts), strict=True)
-        return found
-
-
 class Similarity:
-    """Cosine similarity to the items of a pool."""
+    """Cosine similarity of the `sample` to the `pool`, which is part of `table`. Vectors are loaded on first use."""
 
-    def __init__(self, embeddings: Embeddings, pool: Sequence[Item]) -> None:
-        self._embeddings = embeddings
+    def __init__(self, embedder: str, table: Sequence[Item], pool: Sequence[Item], sample: Sequence[Item]) -> None:
+        self._embedder = embedder
+        self._tables = table, sample
         self._pool = pool
 
     def nearest(self, item: Item, count: int, label_wise: bool) -> list[Item]:
         """The pool's `count` items that are most like `item`: in all, or of each class."""
-        scores = self._pool_vectors @ self._embeddings.by_text[item.text]
+        scores = self._pool_vectors @ self._by_text[item.text]
         groups = self._classes if label_wise else [np.arange(len(self._pool))]
-        ranked = (places[np.argsort(-scores[places], kind="stable")[:count]] for places in groups)
-        return [self._pool[place] for places in ranked for place in places.tolist()]
+        ranked = (indexes[np.argsort(-scores[indexes], kind="stable")[:count]] for indexes in groups)
+        return [self._pool[index] for indexes in ranked for index in indexes.tolist()]
+
+    @cached_property
+    def _by_text(self) -> dict[str, NDArray[np.float32]]:
+        """The table's vectors are stored apart from the sample's, so that they serve every study of that table."""
+        found: dict[str, NDArray[np.float32]] = {}
+        for items in self._tables:
+            if texts := sorted({item.text for item in items} - found.keys()):
+                found |= zip(texts, _vectors(self._embedder, texts), strict=True)
+        return found
 
     @cached_property
     def _classes(self) -> list[NDArray[np.intp]]:
@@ -54,7 +47,7 @@ class Similarity:
 
     @cached_property
     def _pool_vectors(self) -> NDArray[np.float32]:
-        return np.array([self._embeddings.by_text[item.text] for item in self._pool])
+        return np.array([self._by_text[item.text] for item in self._pool])
 
 
 def _vectors(embedder: str, texts: list[str]) -> NDArray[np.float32]:

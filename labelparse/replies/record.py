@@ -4,13 +4,13 @@ Every later release must open these files. Fields may be added with a default; a
 """
 
 import json
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 FORMAT = 1
-JOIN = " + "
-"""Stands between the ids of examples that are left out together."""
 
 
 class Stored(BaseModel):
@@ -83,82 +83,6 @@ class StoredCondition(Stored):
     per_draw: int | None = None
 
 
-class Worth(Stored):
-    """The plain prompt at each of `shots`, against none. `price` is in US dollars a million prompt tokens."""
-
-    shots: list[int]
-    calls: int
-    price: float | None = None
-
-
-class Curve(Stored):
-    """One selection policy at each of `shots`. `baseline` is the condition that has its zero-shot prompt."""
-
-    condition: str
-    baseline: str
-    shots: list[int]
-
-
-class Provenance(Stored):
-    """Why an example is there. Its motivating `case` is asked as `item`. It was first validated on `model`."""
-
-    id: str
-    case: str = ""
-    item: str | None = None
-    model: str = ""
-    added: str = ""
-
-
-class Trial(Stored):
-    """The audited prompt with some examples left out or, for a candidate, with one added.
-
-    It is compared with the whole prompt, or with that of the trial that it comes `after`.
-    """
-
-    kind: Literal["example", "pair", "candidate", "pruned"]
-    examples: list[str]
-    condition: str
-    shots: int
-    after: "Trial | None" = None
-
-    @property
-    def name(self) -> str:
-        return JOIN.join(self.examples)
-
-
-class Audit(Stored):
-    examples: list[Provenance]
-    candidates: list[Provenance]
-    trials: list[Trial]
-    margin: float
-    cap: int
-
-
-class Controls(Stored):
-    """The control `conditions` at each of `shots`, against the plain prompt."""
-
-    conditions: list[str]
-    shots: list[int]
-
-
-class Overlap(Stored):
-    """The items that share a run of words with one of the files."""
-
-    files: list[str]
-    items: list[str]
-
-
-class Designs(Stored):
-    """Which conditions belong to each design, and what to judge them by."""
-
-    models: list[str] = Field(default_factory=list)
-    worth: Worth | None = None
-    many_shot: list[Curve] = Field(default_factory=list)
-    audit: Audit | None = None
-    controls: Controls | None = None
-    overlap: Overlap | None = None
-
-
 class Manifest(Stored):
     """What a folder's replies were collected under. `settings` and each model's entry may not change on resume."""
 
@@ -171,7 +95,12 @@ class Manifest(Stored):
     models: dict[str, dict[str, Any]] = Field(default_factory=dict)
     prices: dict[str, float] = Field(default_factory=dict)
     """By model, in US dollars a million prompt tokens."""
-    designs: Designs | None = None
+    designs: dict[str, Any] | None = None
+    """In a prompt study, the `models` that the study file names, and the entries that its designs define."""
+
+    @property
+    def design_entries(self) -> dict[str, Any]:
+        return {key: entry for key, entry in (self.designs or {}).items() if entry and key != "models"}
 
 
 class ReferenceReading(Stored):
@@ -184,3 +113,22 @@ class ReferenceReading(Stored):
     why: str | None = None
     read_by: str | None = None
     agreed: bool | None = None
+
+
+@contextmanager
+def errors_from(source: object) -> Iterator[None]:
+    """Put `source` before a ValueError's message. A field's value is left out, since it may be long or secret."""
+    try:
+        yield
+    except ValidationError as error:
+        faults = []
+        for each in error.errors():
+            message = each["msg"].removeprefix("Value error, ")
+            if each["type"] == "extra_forbidden":
+                message = "there is no such setting"
+            elif each["type"] == "int_type" and isinstance(each["input"], str):
+                message += ", without quotes"
+            faults.append(f"{'.'.join(map(str, each['loc']))}: {message}" if each["loc"] else message)
+        raise ValueError(f"{source}: {'; '.join(faults)}") from None
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from None

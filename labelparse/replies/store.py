@@ -1,13 +1,11 @@
-"""Reading a study folder: `manifest.json`, `replies.jsonl` and, where replies have been read, `readings.jsonl`."""
+"""Reading a study folder: `manifest.json`, `replies.jsonl` and, where replies are annotated, `readings.jsonl`."""
 
 import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
-
-from labelparse.replies.record import FORMAT, Manifest, Record, ReferenceReading, Stored
+from labelparse.replies.record import FORMAT, Manifest, Record, ReferenceReading, Stored, errors_from
 
 STUDY = "study.toml"
 MANIFEST = "manifest.json"
@@ -35,22 +33,20 @@ def bundled() -> list[Path]:
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
-    try:
+    with errors_from(path):
         fields = json.loads(path.read_bytes())
         if isinstance(fields, dict) and fields.get("format", FORMAT) != FORMAT:
             raise ValueError(f"it has format {fields['format']} and this release reads {FORMAT}: upgrade labelparse")
         return Manifest.model_validate(fields)
-    except ValueError as error:
-        raise ValueError(f"{path}: {_cause(error)}") from None
 
 
 def read_records(folder: Path, file: str = REPLIES) -> Iterator[Record]:
-    """The stored records. A last line that a killed or running collector has not finished is not one."""
+    """The stored records. A last line that a killed or running collector has not finished is left out."""
     return _read_lines(folder / file, Record, may_be_torn=True)
 
 
 def read_store(folder: str | Path) -> Iterator[dict[str, Any]]:
-    """A flat row per request of the sample, with the study's labels and any reference reading."""
+    """A flat row per request of the sample, with the study's labels and any annotated label."""
     folder = Path(folder)
     manifest = read_manifest(folder)
     readings = _readings(folder, manifest.labels)
@@ -89,23 +85,8 @@ def _read_lines(path: Path, kind: type[S], may_be_torn: bool = False) -> Iterato
                 continue
             try:
                 yield kind.model_validate(json.loads(line))
-            except ValueError as error:
+            except ValueError:
                 if may_be_torn and not line.endswith(b"\n"):
                     return
-                raise ValueError(f"{path}, line {number}: {_cause(error)}") from None
-
-
-def _cause(error: ValueError) -> str:
-    return describe(error) if isinstance(error, ValidationError) else str(error)
-
-
-def describe(error: ValidationError) -> str:
-    """Each fault by the name of its field, and without the value, which may be long or secret."""
-    faults = []
-    for each in error.errors():
-        quoted = each["type"] == "int_type" and isinstance(each["input"], str)
-        message = each["msg"].removeprefix("Value error, ") + ", without quotes" * quoted
-        if each["type"] == "extra_forbidden":
-            message = "there is no such setting"
-        faults.append((".".join(map(str, each["loc"])), message))
-    return "; ".join(f"{field}: {message}" if field else message for field, message in faults)
+                with errors_from(f"{path}, line {number}"):
+                    raise

@@ -1,74 +1,68 @@
 """A prompt study's part of the report. What each design finds, and how it words that, is in `experiments`."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import starmap
 from typing import TYPE_CHECKING
 
-from labelparse._util.formatting import counted
+from labelparse._util.formatting import counted, listed
 from labelparse.analysis.analysis import Analysis
 from labelparse.analysis.cell_scores import ResultRow
+from labelparse.experiments import TABLES_BY_MODULE, all_designs
 from labelparse.report.names import short_name
 from labelparse.report.tabular import Column, TextTable, format_table
 
 if TYPE_CHECKING:
-    from labelparse.experiments.results import StudyResults
+    from labelparse.experiments.design_table import DesignTable
 
-TABLES = ("worth", "many_shot", "policies", "plateaus", "audit", "controls", "overlap")
+TABLES = tuple(name for names in TABLES_BY_MODULE.values() for name in names)
 
 
-def study_results(analysis: Analysis) -> "StudyResults | None":
-    """None unless the task is a prompt study. The designs need pydantic, which other reports do without."""
-    if not analysis.experiment:
-        return None
-    from labelparse.experiments import audit, controls, gain, many_shot, overlap
-    from labelparse.experiments.results import StudyResults
+def study_tables(analysis: Analysis) -> "dict[str, DesignTable]":
+    """By name, the tables of the designs that a task's study has."""
+    if not (experiment := analysis.experiment):
+        return {}
+    if not experiment.tables:
+        from labelparse.experiments.effects import Effects
 
-    designs = [module.DESIGN for module in (gain, many_shot, audit, controls, overlap)]
-    return StudyResults(analysis.experiment, designs, partial(short_name, analysis))
+        effects = Effects(analysis.task, experiment.manifest)
+        names = {model: short_name(analysis, model) for model in effects.models}
+        kinds = (kind for design in all_designs() for kind in design.tables if kind.entry_key in experiment.designs)
+        experiment.tables = {kind.name: kind(experiment, effects, names) for kind in kinds}
+    return experiment.tables
 
 
 def design_rows(analysis: Analysis, table: str) -> list[ResultRow]:
     """One of `TABLES`, which is empty where the study has no such design."""
-    return study.table(table) if (study := study_results(analysis)) else []
+    found = study_tables(analysis).get(table)
+    return [row for result in found.results for row in result] if found else []
 
 
 def design_view(analysis: Analysis, table: str) -> list[TextTable]:
-    if not (study := study_results(analysis)):
-        return []
-    views = next(design.views[table] for design in study.designs if table in design.views)(study)
+    found = study_tables(analysis).get(table)
     return [
-        printed
-        for view in views
-        for printed in format_table(view.title, view.caption, view.rows, *starmap(Column, view.columns))
+        text
+        for view in (found.views() if found else ())
+        for text in format_table(view.title, view.caption, view.rows, *starmap(Column, view.columns))
     ]
 
 
 def design_tables(analysis: Analysis) -> list[TextTable]:
-    return [printed for table in TABLES for printed in design_view(analysis, table)]
+    return [text for table in TABLES for text in design_view(analysis, table)]
 
 
 def design_findings(analysis: Analysis) -> list[str]:
-    study = study_results(analysis)
-    return [sentence for design in study.designs for sentence in design.findings(study)] if study else []
+    return [sentence for table in study_tables(analysis).values() for sentence in table.findings()]
 
 
 def design_notes(analysis: Analysis) -> Iterator[str]:
-    if not (experiment := analysis.experiment):
-        return
-    for table in TABLES:
-        design_rows(analysis, table)  # This finds the cells that are missing.
-    if experiment.missing:
-        lacking = counted(len(experiment.missing), "cell of the study has", "cells of the study have")
-        yield f"{lacking} no reply yet, so the results are partial. Run labelparse collect again."
-    if (design := experiment.designs.audit) and len(design.examples) > design.cap:
-        yield f"The prompt has {len(design.examples):,} examples, which is past the cap of {design.cap:,}."
+    tables = study_tables(analysis).values()
+    if missing := {each for table in tables for each in table.unanswered()}:
+        models = listed(sorted({model for model, _ in missing}))
+        prompts = counted(len({prompt for _, prompt in missing}), "prompt has", "prompts have")
+        yield f"{prompts} no reply yet from {models}, so the results are partial. Run labelparse collect again."
+    yield from (note for table in tables for note in table.notes())
 
 
 def harmful(analysis: Analysis) -> list[str]:
-    """The audited examples, and pairs of them, that are shown to lower a model's score."""
-    if not (study := study_results(analysis)):
-        return []
-    from labelparse.experiments import audit
-
-    return audit.harmful(study)
+    """What a design has shown to lower a model's score."""
+    return [each for table in study_tables(analysis).values() for each in table.harms()]

@@ -1,156 +1,114 @@
 """Expanding a study into its items and prompt conditions."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from labelparse.experiments.audit import PromptExample, Pruning, audited
-from labelparse.experiments.conditions import (
-    Chosen,
-    Condition,
-    digest,
-    fixed,
-)
-from labelparse.experiments.controls import controlled
-from labelparse.experiments.many_shot import REASONING, Selector, curves
-from labelparse.experiments.overlap import overlapping
-from labelparse.experiments.sampling import Item, demonstration_order, plain, shuffled
-from labelparse.experiments.similarity import Embeddings
-from labelparse.replies.record import FORMAT, Audit, Controls, Designs, Key, Manifest, Overlap, StoredCondition, Worth
+from labelparse.experiments.design import Condition, PerItem, Setup, digest, fixed_condition
+from labelparse.experiments.sampling import Item, PromptExample, demonstration_order, seeded_order, text_key
+from labelparse.replies.record import FORMAT, Manifest, StoredCondition
 from labelparse.study.config import Study
 from labelparse.study.data import read_examples, read_items
-from labelparse.study.prompts import Call, calls
-
-_ZERO_SHOT_REASONING = Condition(REASONING, 0, [()], reasoning=True)
+from labelparse.study.prompts import Call, condition_calls
 
 
 class Plan:
-    """A study with its data read. Its conditions grow with what is learnt: see `add_reasoning` and `add_pruned`.
+    """A study with its data read. `stored` has the designs' entries in the manifest of an earlier run.
 
     Examples are part of the prompt, so their paths start at the study's `home`. Other paths start at `data_folder`.
     """
 
-    def __init__(self, study: Study, home: Path, data_folder: Path | None = None) -> None:
+    def __init__(
+        self, study: Study, home: Path, data_folder: Path | None = None, stored: Mapping[str, Any] = {}
+    ) -> None:
         self.study = study
-        self._home = home
         data_folder = data_folder or home
-        self.files = {"data": data_folder / study.data.path}
-        self._rows = rows = read_items(self.files["data"], study)
-        self._example_files: list[Path] = []
-        self.examples = self._examples(study.data.examples, rows)
-        self.candidates = self._examples(study.audit.candidates if study.audit else None, rows, "candidate ")
-        pool = shuffled(rows, study.seed)
-        self.items = self._sample(pool)
+        paths = {"data": study.data.path, "pool": study.data.pool}
+        self._files = {name: data_folder / path for name, path in paths.items() if path}
+        data = read_items(self._files["data"], study)
+        self.examples = read_examples(home / study.data.examples, study) if study.data.examples else []
+        files = filter(None, (design.candidates_file(settings) for design, settings in study.designs.items()))
+        candidates = [each for path in files for each in read_examples(home / path, study, "candidate ")]
+        table = seeded_order(data, study.seed)
+        self.items = self._sample(table, self.examples + candidates)
         if study.data.pool:
-            self.files["pool"] = data_folder / study.data.pool
-            pool = shuffled(read_items(self.files["pool"], study), study.seed)
-        self._table = pool
-        self.pool = demonstration_order(pool, self.items, study.seed)
-        self._corpora = [data_folder / path for path in (study.controls.overlap if study.controls else ())]
-        for path in self._corpora:
-            if not path.is_file():
-                raise ValueError(f"controls.overlap: there is no file {path}")
-
+            table = seeded_order(read_items(self._files["pool"], study), study.seed)
+        self.pool = demonstration_order(table, self.items, study.seed)
         self._plain = self._plain_conditions()
-        self._many_shot = self._selected(self.pool, reasoning=False)
-        self._overlap = cache(self._find_overlap)
-        self._reasoned: list[Condition] = []
-        self._pruned: list[Pruning] = []
+        setup = Setup(
+            labels=list(study.labels),
+            options=study.options,
+            models=[model.name for model in study.models],
+            seed=study.seed,
+            data_folder=data_folder,
+            data=data,
+            sample=self.items,
+            pool_table=table,
+            pool=self.pool,
+            examples=self.examples,
+            candidates=candidates,
+            few_shot=[condition for condition in self._plain if condition.shots],
+            stored=stored,
+        )
+        self.designs = [design(settings, setup) for design, settings in study.designs.items()]
+        self.drafting = next((design.drafting for design in self.designs if design.drafting), None)
+        self.inputs = {*self._files.values(), *(each.file for each in self.examples + candidates)}
+        self.inputs.update(path for design in self.designs for path in design.inputs)
+        self._settings = self._fixed_settings()
 
-    def _examples(self, path: Path | None, rows: list[Item], unnamed: str = "") -> list[PromptExample]:
-        if path is None:
-            return []
-        self._example_files.append(self._home / path)
-        return read_examples(self._home / path, self.study, rows, unnamed)
-
-    @property
-    def inputs(self) -> list[Path]:
-        """Every file that the study reads."""
-        return [*self.files.values(), *self._example_files, *self._corpora]
-
-    def _sample(self, rows: list[Item]) -> list[Item]:
-        """The first so many rows, less any that has an example's own text."""
-        shown = {plain(example.item.text) for example in self.examples + self.candidates}
-        sample = self.study.sample or len(rows)
-        if sample > len(rows):
-            raise ValueError(f"sample is {sample:,}, but {self.files['data']} has {len(rows):,} items")
-        if not (items := [item for item in rows[:sample] if plain(item.text) not in shown]):
-            raise ValueError(f"every sampled item of {self.files['data']} is among the examples")
+    def _sample(self, data: list[Item], examples: list[PromptExample]) -> list[Item]:
+        """The first `sample` items, less any that has an example's text."""
+        size, shown = self.study.sample or len(data), {text_key(example.item.text) for example in examples}
+        if size > len(data):
+            raise ValueError(f"sample is {size:,}, but {self._files['data']} has {len(data):,} items")
+        if not (items := [item for item in data[:size] if text_key(item.text) not in shown]):
+            raise ValueError(f"every sampled item of {self._files['data']} is among the examples")
         return items
 
     def _plain_conditions(self) -> list[Condition]:
         study = self.study
-        if self.examples:
-            found = [fixed("", [example.item for example in self.examples])]
-        elif max(study.shots) > len(self.pool):
+        if max(study.shots) > len(self.pool):
             raise ValueError(
                 f"{max(study.shots)} shots need as many texts outside the sample, and there are {len(self.pool)}: "
                 "set a smaller sample, or give data.pool"
             )
+        if self.examples:
+            sets = [[example.item for example in self.examples]]
         else:
             rank = {label: index for index, label in enumerate(study.labels)}
-            found = [fixed("", sorted(self.pool[:k], key=lambda item: rank[item.label])) for k in study.shots]
-        lacks_zero = (study.worth or study.many_shot) and all(condition.shots for condition in found)
-        return [fixed("", []), *found] if lacks_zero else found
+            sets = [sorted(self.pool[:shots], key=lambda item: rank[item.label]) for shots in study.shots]
+        if all(sets) and any(design.needs_zero_shot for design in study.designs):
+            sets.insert(0, [])
+        return [fixed_condition("", demonstrations) for demonstrations in sets]
 
-    def _selected(self, pool: Sequence[Item], reasoning: bool) -> list[Condition]:
+    def _fixed_settings(self) -> dict[str, Any]:
+        """By dotted name, all that may not change once a folder has replies."""
         study = self.study
-        if not study.many_shot:
-            return []
-        return list(
-            Selector(study.many_shot, list(study.labels), pool, self._embeddings, study.seed).conditions(reasoning)
-        )
-
-    @cached_property
-    def _embeddings(self) -> Embeddings:
-        return Embeddings(self.study.many_shot.embedder if self.study.many_shot else "", self._table, self.items)
-
-    def add_reasoning(self, kept: Mapping[str, str]) -> None:
-        """Add the conditions whose demonstrations are the `kept` drafts, which are given by item."""
-        pool = [call.item._replace(reasoning=kept[call.item.id]) for call in self.drafts() if call.item.id in kept]
-        self._reasoned = [_ZERO_SHOT_REASONING, *self._selected(pool, reasoning=True)]
-
-    def add_pruned(self, examples: Sequence[str], gone: Sequence[str] = ()) -> None:
-        """Add the trial that leaves out these of the audited examples together, after those that are `gone`."""
-        self._pruned.append((tuple(examples), tuple(gone)))
+        sections: dict[str, Mapping[str, Any]] = {
+            "data": study.data.model_dump(exclude={"path", "pool", "examples"}),
+            "prompt": dict(study.prompt),
+            "decoding": dict(study.decoding),
+            **{design.section: design.fixed_settings for design in self.designs},
+        }
+        return {
+            "seed": study.seed,
+            **{f"{name}.sha256": _sha256(path) for name, path in self._files.items()},
+            **{f"{name}.{key}": value for name, section in sections.items() for key, value in section.items()},
+        }
 
     @property
     def conditions(self) -> list[Condition]:
-        return [*self._plain, *self._controls, *self._audit()[1], *self._many_shot, *self._reasoned]
-
-    @cached_property
-    def _controls(self) -> list[Condition]:
-        study = self.study
-        if not study.controls:
-            return []
-        bases = (condition for condition in self._plain if condition.shots)
-        return [each for base in bases for each in controlled(base, study.controls, list(study.labels), study.seed)]
-
-    def _audit(self) -> tuple[Audit | None, list[Condition]]:
-        audit = self.study.audit
-        return audited(audit, self.examples, self.candidates, self._pruned) if audit else (None, [])
+        """A design may add some later, as after its drafts are written."""
+        return [*self._plain, *(condition for design in self.designs for condition in design.conditions)]
 
     def calls(self, model: str) -> Iterator[Call]:
         """Every request that the study makes of one model."""
-        yield from calls(self.study, model, self.conditions, self.items)
-        audit, changed = self._audit()
-        cases = {example.item.id: example.case for example in self.examples + self.candidates}
-        conditions = {condition.name: condition for condition in changed}
-        found: dict[Key, Call] = {}  # Examples may share a case.
-        for trial in audit.trials if audit else ():
-            if trial.kind != "pruned" and (case := cases.get(trial.name)):
-                both = self._plain[-1], conditions[trial.condition]
-                found |= {call.key: call._replace(case=True) for call in calls(self.study, model, both, [case])}
-        yield from found.values()
-
-    def drafts(self) -> list[Call]:
-        """The requests that write demonstrations with reasoning."""
-        if not (reasoning := self.study.reasoning):
-            return []
-        every = calls(self.study, reasoning.model, [_ZERO_SHOT_REASONING], self.pool[: reasoning.drafts])
-        return [call for call in every if not call.key.repeat]
+        for condition in self.conditions:
+            yield from condition_calls(self.study, model, condition, self.items)
+        cases = (case for design in self.designs for case in design.cases)
+        calls = (call for condition, item in cases for call in condition_calls(self.study, model, condition, [item]))
+        yield from {call.key: call._replace(case=True) for call in calls}.values()  # Examples may share a case.
 
     def manifest(self) -> Manifest:
         study = self.study
@@ -160,57 +118,27 @@ class Plan:
             labels=list(study.labels),
             options=study.options,
             settings=self._settings,
-            conditions=[self._shown(condition) for condition in self.conditions],
+            conditions=list(map(self._stored, self.conditions)),
         )
 
-    @cached_property
-    def _settings(self) -> dict[str, Any]:
-        study = self.study
-        settings = {
-            "seed": study.seed,
-            **{f"{name}.sha256": _sha256(path) for name, path in self.files.items()},
-            **{f"data.{name}": value for name, value in study.data if name not in ("path", "pool", "examples")},
-            **{f"prompt.{name}": value for name, value in study.prompt},
-            **{f"decoding.{name}": value for name, value in study.decoding},
-        }
-        if study.many_shot and study.many_shot.uses_similarity:
-            settings["many_shot.embedder"] = study.many_shot.embedder
-        if study.reasoning:
-            settings |= {f"many_shot.reasoning.{name}": value for name, value in study.reasoning if name != "drafts"}
-        return settings
-
-    def _shown(self, condition: Condition) -> StoredCondition:
-        runs = condition.runs
-        seen = {item.label for run in runs if not isinstance(run, Chosen) for item in run}
-        digests = [digest(run.recipe if isinstance(run, Chosen) else run) for run in runs]
+    def _stored(self, condition: Condition) -> StoredCondition:
+        runs, repeats = condition.runs, self.study.repeats
+        seen = {item.label for run in runs if not isinstance(run, PerItem) for item in run}
+        digests = [digest(run.recipe if isinstance(run, PerItem) else run) for run in runs]
         return StoredCondition(
             condition=condition.name,
             shots=condition.shots,
             demonstrations=[item.id for item in condition.demonstrations],
-            unseen=[] if isinstance(runs[0], Chosen) else [label for label in self.study.labels if label not in seen],
-            runs=[each for each in digests for _ in range(self.study.repeats)],
-            per_draw=condition.per_draw and condition.per_draw * self.study.repeats,
+            unseen=[] if isinstance(runs[0], PerItem) else [label for label in self.study.labels if label not in seen],
+            runs=[each for each in digests for _ in range(repeats)],
+            per_draw=condition.per_draw and condition.per_draw * repeats,
         )
 
-    def designs(self, stored: frozenset[str]) -> Designs | None:
-        """What `bench` needs to know of the designs. Overlap is also found for the items that have `stored` replies."""
-        study, found = self.study, Designs(audit=self._audit()[0])
-        shots = [condition.shots for condition in self._plain if condition.shots]
-        if study.worth:
-            found.worth = Worth(shots=shots, calls=study.worth.calls, price=study.worth.price)
-        if study.many_shot:
-            found.many_shot = curves(study.many_shot, len(study.labels))
-        if self._controls:
-            names = list(dict.fromkeys(condition.name for condition in self._controls))
-            found.controls = Controls(conditions=names, shots=shots)
-        if self._corpora:
-            found.overlap = self._overlap(stored | {item.id for item in self.items})
-        models = [model.name for model in study.models]
-        return None if found == Designs() else found.model_copy(update={"models": models})
-
-    def _find_overlap(self, ids: frozenset[str]) -> Overlap:
-        found = overlapping([item for item in self._rows if item.id in ids], self._corpora)
-        return Overlap(files=[path.name for path in self._corpora], items=found)
+    def design_entries(self, stored_items: Iterable[str]) -> dict[str, Any] | None:
+        """The manifest's `designs`. A folder may have replies to more items than the sample now holds."""
+        asked = frozenset([*stored_items, *(item.id for item in self.items)])
+        entries = {key: entry for design in self.designs for key, entry in design.manifest_entries(asked).items()}
+        return {"models": [model.name for model in self.study.models], **entries} if entries else None
 
 
 def _sha256(path: Path) -> str:

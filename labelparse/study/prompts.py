@@ -1,99 +1,99 @@
 """From conditions to requests. A prompt is put together only when it is needed, since thousands may be very long."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
-from labelparse.experiments.conditions import Chosen, Condition, Run, digest
+from labelparse.experiments.design import Condition, Demonstrations, PerItem, digest
 from labelparse.experiments.sampling import Item, draw
-from labelparse.llm.interface import Request
-from labelparse.replies.record import Key
-from labelparse.study.config import Study, fill
+from labelparse.llm.interface import Completion, Request
+from labelparse.replies.record import Key, Record, errors_from
+from labelparse.study.config import PromptSettings, Study, fill_template
 
 
-class Templates:
-    """A study's templates and decoding: the plain ones, or those that ask for reasons."""
+class RunPrompts:
+    """The prompts of one run of a condition. `name` names the run in messages."""
 
-    def __init__(self, study: Study, reasoning: bool) -> None:
+    def __init__(self, study: Study, condition: Condition, run: Demonstrations | PerItem, name: str) -> None:
         self.study = study
-        self.prompt, self.max_tokens = study.prompt, study.decoding.max_tokens
-        if reasoning and study.reasoning:
-            self.prompt, self.max_tokens = study.prompt.with_reasoning(study.reasoning), study.reasoning.max_tokens
-        self._labels = _listed(study.options.items()) if study.options else ", ".join(study.labels)
-        self._instruction = fill(self.prompt.instruction, {"labels": self._labels})
-        self._demonstration = cache(lambda item: self._fill(self.prompt.demonstration, item))
+        self.name = name
+        self.max_tokens = condition.max_tokens or study.decoding.max_tokens
+        with errors_from(f"the prompt of {name}"):
+            self._templates = PromptSettings(**dict(study.prompt) | dict(condition.templates))
+        self._run = run
+        self._labels = _option_lines(study.options.items()) if study.options else ", ".join(study.labels)
+        self._demonstration = cache(lambda item: self._fill(self._templates.demonstration, item))
+        self._shared_prefix = "" if isinstance(run, PerItem) else self._join(run)
+        self._shared_digest = digest(self._shared_prefix)
 
-    def prefix(self, demonstrations: Iterable[Item]) -> str:
-        """All that stands before the query."""
-        parts = self._instruction, *map(self._demonstration, demonstrations)
-        return self.prompt.separator.join([*filter(None, parts), ""])
+    def prefix(self, item: Item) -> str:
+        """All that comes before the query."""
+        return self._join(self._run.choose(item)) if isinstance(self._run, PerItem) else self._shared_prefix
+
+    def prefix_digest(self, item: Item) -> str:
+        return digest(self.prefix(item)) if isinstance(self._run, PerItem) else self._shared_digest
 
     def query(self, item: Item) -> str:
-        return self._fill(self.prompt.query, item)
+        return self._fill(self._templates.query, item)
+
+    def _join(self, demonstrations: Demonstrations) -> str:
+        instruction = fill_template(self._templates.instruction, {"labels": self._labels})
+        parts = filter(None, [instruction, *map(self._demonstration, demonstrations)])
+        return self._templates.separator.join([*parts, ""])
 
     def _fill(self, template: str, item: Item) -> str:
-        text = f"{item.text}\n{_listed(item.options)}" if item.options else item.text
+        text = f"{item.text}\n{_option_lines(item.options)}" if item.options else item.text
         labels = ", ".join(key for key, _ in item.options) or self._labels
-        return fill(template, {"text": text, "label": item.reasoning or item.label, "labels": labels})
+        return fill_template(template, {"text": text, "label": item.reasoning or item.label, "labels": labels})
 
 
-def _listed(options: Iterable[tuple[str, str]]) -> str:
+def _option_lines(options: Iterable[tuple[str, str]]) -> str:
     return "\n".join(f"{key}. {text}" for key, text in options)
 
 
-class PromptPrefix:
-    """How the prompts of one run begin. `group` names the run."""
-
-    def __init__(self, templates: Templates, run: Run, group: str) -> None:
-        self.templates = templates
-        self.group = group
-        self._run = run
-
-    def text(self, item: Item) -> str:
-        return self.templates.prefix(self._run.choose(item)) if isinstance(self._run, Chosen) else self._shared[0]
-
-    def digest(self, item: Item) -> str:
-        return digest(self.text(item)) if isinstance(self._run, Chosen) else self._shared[1]
-
-    @cached_property
-    def _shared(self) -> tuple[str, str]:
-        assert not isinstance(self._run, Chosen)
-        text = self.templates.prefix(self._run)
-        return text, digest(text)
-
-
 class Call(NamedTuple):
+    """One item in one run. A `case` is outside the sample."""
+
     key: Key
     item: Item
-    prefix: PromptPrefix
+    prompts: RunPrompts
     case: bool | None = None
 
     @property
     def request(self) -> Request:
-        templates = self.prefix.templates
+        prompts, study = self.prompts, self.prompts.study
         return Request(
-            self.prefix.text(self.item) + templates.query(self.item),
-            templates.max_tokens,
-            templates.study.decoding.temperature,
-            seed=draw(templates.study.seed, *self.key),
-            system=templates.prompt.system,
-            group=self.prefix.group,
+            prompts.prefix(self.item) + prompts.query(self.item),
+            prompts.max_tokens,
+            study.decoding.temperature,
+            seed=draw(study.seed, *self.key),
+            system=study.prompt.system,
+            group=prompts.name,
         )
 
     @property
     def identity(self) -> tuple[object, ...]:
         """The same for calls that would send the same request, unless one is a repeat of the other."""
-        templates = self.prefix.templates
-        repeat = self.key.repeat % templates.study.repeats
-        return self.prefix.digest(self.item), templates.query(self.item), templates.max_tokens, repeat
+        prompts, repeat = self.prompts, self.key.repeat % self.prompts.study.repeats
+        return prompts.prefix_digest(self.item), prompts.query(self.item), prompts.max_tokens, repeat
+
+    def record(self, completion: Completion, copied: bool | None = None) -> Record:
+        return Record(
+            **self.key._asdict(),
+            **completion._asdict(),
+            gold=self.item.label,
+            options=dict(self.item.options) or None,
+            prompt=self.request.prompt if self.prompts.study.store_prompts else None,
+            copied=copied,
+            case=self.case,
+        )
 
 
-def calls(study: Study, model: str, conditions: Iterable[Condition], items: Sequence[Item]) -> Iterator[Call]:
-    """Every call of one model. The repeats of a condition are numbered run by run."""
-    by_reasoning = {reasoning: Templates(study, reasoning) for reasoning in (False, True)}
-    for name, shots, runs, reasoning, _ in conditions:
-        for number, run in enumerate(runs):
-            group = f"{name} {shots}-shot".strip() + f", run {number + 1}" * (len(runs) > 1)
-            prefix = PromptPrefix(by_reasoning[reasoning], run, group)
-            for repeat in range(number * study.repeats, (number + 1) * study.repeats):
-                yield from (Call(Key(model, name, shots, repeat, item.id), item, prefix) for item in items)
+def condition_calls(study: Study, model: str, condition: Condition, items: Sequence[Item]) -> Iterator[Call]:
+    """One model's calls under one condition. Its repeats are numbered run by run."""
+    for number, run in enumerate(condition.runs):
+        name = f"{condition.name} {condition.shots}-shot".strip()
+        prompts = RunPrompts(study, condition, run, f"{name}, run {number + 1}" if len(condition.runs) > 1 else name)
+        for repeat in range(number * study.repeats, (number + 1) * study.repeats):
+            for item in items:
+                yield Call(Key(model, condition.name, condition.shots, repeat, item.id), item, prompts)

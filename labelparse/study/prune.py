@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from labelparse._util.formatting import signed
 from labelparse.analysis.counts import REFERENCE
 from labelparse.benchmark import bench
-from labelparse.experiments.audit import PRUNE, PromptExample
+from labelparse.experiments.audit import JOIN, PRUNE, Audit
+from labelparse.experiments.sampling import PromptExample
 from labelparse.llm.interface import ModelError
-from labelparse.replies.record import JOIN
+from labelparse.replies.store import DRAFTS, MANIFEST, READINGS, REPLIES, STUDY
 from labelparse.replies.values import Row, column_key
 from labelparse.replies.writing import output_format, write_rows
 from labelparse.study.collect import Collector, CollectSummary
@@ -36,58 +37,65 @@ def prune(collector: Collector, output: Path, run: Callable[[Collector], Collect
     it cannot, the one with the largest benefit is put back. The harmful ones go first, and the rest are tested
     against what is left, or the gain from losing the first would hide the loss of the others.
     """
-    plan = collector.plan
-    if not collector.study.audit:
+    audit = next((design for design in collector.plan.designs if isinstance(design, Audit)), None)
+    if audit is None:
         raise ValueError(f"{collector.study_file} has no [audit] section")
-    format = output_format(output, None, "csv")
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder; --output takes the name of a file")
-    inputs = [collector.study_file, *plan.inputs, *collector.files]
-    if output.resolve() in [path.resolve() for path in inputs]:  # Some are not written yet.
-        raise ValueError(f"{output} is among the inputs; write to another file")
+    format, examples = output_format(output, None, "csv"), collector.plan.examples
+    _check_output(output, collector)
 
-    def audited() -> list[Row]:
+    def run_audit() -> list[Row]:
         if errors := run(collector).errors:
             raise ModelError(f"{len(errors):,} requests failed, so nothing was pruned. The first: {errors[0]}")
         table: Any = bench(collector.folder, progress=False).audit
         return list(table[(table.parser == REFERENCE) & table.current].to_dict("records"))
 
     def can_go_together(names: list[str], gone: list[str]) -> bool:
-        plan.add_pruned(names, gone)
-        return _can_go(_about(audited(), "pruned", names, gone))
+        audit.add_pruned(names, gone)
+        return _can_go(_trial_rows(run_audit(), "pruned", names, gone))
 
-    rows = audited()
-    results = {example.item.id: _about(rows, "example", [example.item.id], []) for example in plan.examples}
-    idle = [name for name, own in results.items() if _can_go(own)]
-    harmful = [name for name in idle if any(row["harm"] for row in results[name])]
+    rows = run_audit()
+    results = {example.item.id: _trial_rows(rows, "example", [example.item.id], []) for example in examples}
+    unneeded = [name for name, own in results.items() if _can_go(own)]
+    harmful = [name for name in unneeded if any(row["harm"] for row in results[name])]
     dropped: list[str] = []
-    for names in harmful, [name for name in idle if name not in harmful]:
+    for names in harmful, [name for name in unneeded if name not in harmful]:
         while names and len(names + dropped) > 1 and not can_go_together(names, dropped):
             names.remove(max(names, key=lambda name: max(row["difference"] for row in results[name])))
         dropped += names
-    kept = [example for example in plan.examples if example.item.id not in dropped]
-    write_rows((_row(each, results[each.item.id]) for each in kept), output, format, inputs=inputs, marked=True)
+    kept = [example for example in examples if example.item.id not in dropped]
+    write_rows((_row(each, results[each.item.id]) for each in kept), output, format, marked=True)
     prunable = [name for name, own in results.items() if all(row["verdict"] == PRUNE for row in own)]
-    for_parsers = [name for name in prunable if name not in idle]
-    return Pruned([each.item.id for each in kept], dropped, for_parsers, [name for name in idle if name not in dropped])
+    for_parsers = [name for name in prunable if name not in unneeded]
+    return Pruned(
+        [each.item.id for each in kept], dropped, for_parsers, [name for name in unneeded if name not in dropped]
+    )
 
 
-def _about(rows: list[Row], kind: str, names: list[str], gone: list[str]) -> list[Row]:
+def _check_output(output: Path, collector: Collector) -> None:
+    """Refuse an input before any call is paid for. The folder's files count, though they may not be written yet."""
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder; --output takes the name of a file")
+    stored = (collector.folder / name for name in (STUDY, MANIFEST, REPLIES, DRAFTS, READINGS))
+    if output.resolve() in {path.resolve() for path in (collector.study_file, *collector.plan.inputs, *stored)}:
+        raise ValueError(f"{output} is among the inputs; write to another file")
+
+
+def _trial_rows(rows: list[Row], kind: str, names: list[str], gone: list[str]) -> list[Row]:
     wanted = kind, JOIN.join(names), JOIN.join(gone)
     return [row for row in rows if (row["kind"], row["example"], row["after"]) == wanted]
 
 
 def _can_go(rows: list[Row]) -> bool:
-    """The parser that reads the prompt's replies in use may be one that needs them."""
+    """No parser may need them either, since the one in production may be like any of them."""
     return all(row["verdict"] == PRUNE and not row["helps"] for row in rows)
 
 
 def _row(example: PromptExample, results: list[Row]) -> Row:
     """The example's own row, with an id so that it keeps its name when others go."""
-    said = (
+    verdicts = (
         f"{row['model']}: {row['verdict']}, {signed(row['difference'])}"
         f" [{signed(row['difference_low'])}, {signed(row['difference_high'])}]"
         for row in results
     )
-    own = {name: cell for name, cell in example.row.items() if column_key(name) not in _WRITTEN}
-    return {"id": example.item.id, **own, "result": "; ".join(said), "audited": date.today().isoformat()}
+    own = {name: value for name, value in example.row.items() if column_key(name) not in _WRITTEN}
+    return {"id": example.item.id, **own, "result": "; ".join(verdicts), "audited": date.today().isoformat()}

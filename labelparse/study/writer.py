@@ -4,16 +4,18 @@ import json
 import os
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
+from operator import eq
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from labelparse._util.files import atomic_write
+from labelparse.experiments import all_designs
 from labelparse.llm.credentials import split_headers
 from labelparse.llm.failures import is_interrupted
 from labelparse.replies.record import Key, Manifest, Record, StoredCondition
-from labelparse.replies.store import MANIFEST, REPLIES, STUDY, read_manifest, read_records
+from labelparse.replies.store import MANIFEST, STUDY, read_records
 
 LOCK = ".lock"
 # What `atomic_write` leaves behind when its process is killed.
@@ -34,36 +36,21 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def merge_manifest(folder: Path, new: Manifest, records: Iterable[Record]) -> Manifest:
+def merge_manifests(folder: Path, old: Manifest, new: Manifest, records: Iterable[Record]) -> Manifest:
     """The folder's manifest with new models and conditions added. Any other change is refused by name.
 
     Only what has a reply is binding, so a study whose calls all failed can be corrected and run again.
     """
-    if not (folder / MANIFEST).exists():
-        if (folder / REPLIES).exists():
-            raise ValueError(f"{folder} has a {REPLIES} but no {MANIFEST}: collect into another folder with --out")
+    if not (answered := {record.key[:3] for record in records if record.error is None}):
         return new
-    old = read_manifest(folder)
-    answered = {record.key[:3] for record in records if record.error is None}
-    if not answered:
-        return new
-    changed = [name for name in ("task", "labels", "options") if getattr(old, name) != getattr(new, name)]
-    # A design may join a study or leave it, but its settings hold for as long as its replies are there.
-    optional = {name for name in old.settings.keys() ^ new.settings.keys() if name.startswith("many_shot.")}
-    changed += [name for name in _differences(old.settings, new.settings) if name not in optional]
-    models = {name: old.models[name] for name in old.models if any(name == key[0] for key in answered)}
-    for name in models.keys() & new.models.keys():
-        changed += [f"{setting} of {name}" for setting in _differences(*map(_flat, (models[name], new.models[name])))]
-    conditions = {(shown.condition, shown.shots): shown for shown in old.conditions}
+    changed = _changed_settings(old, new, {key[0] for key in answered})
+    conditions = {(each.condition, each.shots): each for each in old.conditions}
     asked = conditions.keys() & {key[1:] for key in answered}
-    for shown in new.conditions:
-        place = shown.condition, shown.shots
-        known = conditions[place] if place in asked else shown
-        if not changed and not _agree(known, shown):
-            renumbered = known.demonstrations == shown.demonstrations and set(known.runs) & set(shown.runs)
-            what = "repeats or orderings, which renumber the runs" if renumbered else "the demonstrations"
-            changed.append(f"{what} at {shown.shots} shots" + f" ({shown.condition})" * bool(shown.condition))
-        conditions[place] = max(shown, known, key=lambda each: len(each.runs))
+    for condition in new.conditions:
+        key = condition.condition, condition.shots
+        known = conditions[key] if key in asked else condition
+        changed = changed or _changed_runs(known, condition)
+        conditions[key] = max(condition, known, key=lambda each: len(each.runs))
     if changed:
         raise ValueError(
             f"the replies in {folder} were collected under other settings. Changed: {', '.join(changed)}. "
@@ -78,9 +65,35 @@ def merge_manifest(folder: Path, new: Manifest, records: Iterable[Record]) -> Ma
     return old.model_copy(update=merged)
 
 
-def _agree(old: StoredCondition, new: StoredCondition) -> bool:
-    """Whether the runs that both have show the same demonstrations. Runs may be added."""
-    return old.demonstrations == new.demonstrations and all(map(str.__eq__, old.runs, new.runs))
+def _changed_settings(old: Manifest, new: Manifest, models: set[str]) -> list[str]:
+    changed = [name for name in ("task", "labels", "options") if getattr(old, name) != getattr(new, name)]
+    # A design may join a study or leave it, but its settings hold for as long as its replies are there.
+    sections = tuple(f"{design.section}." for design in all_designs())
+    optional = {name for name in old.settings.keys() ^ new.settings.keys() if name.startswith(sections)}
+    changed += [name for name in _differences(old.settings, new.settings) if name not in optional]
+    for model in sorted(models & old.models.keys() & new.models.keys()):
+        changed += [f"{name} of {model}" for name in _differences(_flat(old.models[model]), _flat(new.models[model]))]
+    return changed
+
+
+def _changed_runs(old: StoredCondition, new: StoredCondition) -> list[str]:
+    """Runs may be added, but those that both have must show the same demonstrations."""
+    same_first = old.demonstrations == new.demonstrations
+    if same_first and all(map(eq, old.runs, new.runs)):
+        return []
+    renumbered = same_first and set(old.runs) & set(new.runs)
+    what = "repeats or orderings, which renumber the runs" if renumbered else "the demonstrations"
+    return [f"{what} at {new.shots} shots" + (f" ({new.condition})" if new.condition else "")]
+
+
+def _flat(identity: dict[str, Any]) -> dict[str, Any]:
+    """A model's settings by their dotted names. Headers may move to the environment, so they are left out."""
+    params = split_headers(identity.get("params", {}))[0]
+    return identity | {"params": None} | {f"params.{name}": value for name, value in params.items()}
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    return [name for name in old | new if old.get(name) != new.get(name)]
 
 
 def write_study(folder: Path, study_file: Path, manifest: Manifest) -> None:
@@ -96,13 +109,13 @@ def write_study(folder: Path, study_file: Path, manifest: Manifest) -> None:
         file.write(json.dumps(manifest.model_dump(), indent=2, ensure_ascii=False) + "\n")
 
 
-class Records:
+class RecordFile:
     """A file of records, which is read once and then kept in step. Only a folder's one collector may change it."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self._path = folder / name
         self.all = list(read_records(folder, name))
-        for record in self.all:  # A folder may hold such a request as a reply.
+        for record in self.all:  # 0.3.0 stored an interrupted request as a reply.
             if record.error is None and is_interrupted(record.finish_reason, record.native_finish_reason):
                 record.error = f"the provider broke off ({record.native_finish_reason})"
 
@@ -123,13 +136,3 @@ class Records:
             file.flush()
             os.fsync(file.fileno())
         self.all += records
-
-
-def _flat(identity: dict[str, Any]) -> dict[str, Any]:
-    """A model's settings by their dotted names. Headers may move to the environment, so they are left out."""
-    params = split_headers(identity.get("params", {}))[0]
-    return identity | {"params": None} | {f"params.{name}": value for name, value in params.items()}
-
-
-def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
-    return [name for name in old | new if old.get(name) != new.get(name)]

@@ -70,4 +70,4 @@ def test_a_study_that_is_half_collected_says_so(tmp_path, monkeypatch):
     replies.write_text("".join(line for line in replies.read_text().splitlines(True) if '"shots":4' in line))
     report = bench(tmp_path / "news")
     assert report.worth.empty
-    assert "1 cell of the study has no reply yet" in report.notes[0]
+    assert "1 prompt has no reply yet from mock/a" in report.notes[0]

@@ -127,8 +127,8 @@ def test_the_default_embedder_finds_the_text_that_means_the_same(tmp_path, monke
     monkeypatch.setenv("LABELPARSE_CACHE", str(tmp_path))
     pool = [Item(str(n), text, "World") for n, text in enumerate(["Shares fell.", "The striker scored.", "It rained."])]
     query = Item("9", "A late goal won the match.", "Sports")
-    embeddings = similarity.Embeddings(ManyShotSettings(per_class=[1]).embedder, pool, [query])
-    assert similarity.Similarity(embeddings, pool).nearest(query, 1, label_wise=False) == [pool[1]]
+    ranking = similarity.Similarity(ManyShotSettings(per_class=[1]).embedder, pool, pool, [query])
+    assert ranking.nearest(query, 1, label_wise=False) == [pool[1]]
 
 
 @pytest.mark.slow
