@@ -13,7 +13,7 @@ from typing import Any, Literal
 from pydantic import Field, StrictInt
 
 from labelparse._util.formatting import decimal, listed, signed
-from labelparse.analysis.cell_scores import ResultRow
+from labelparse.analysis.group_scores import ResultRow
 from labelparse.experiments.design import Condition, Design, Section, Setup, check_distinct, digest, fixed_condition
 from labelparse.experiments.design_table import (
     INTERVAL_CAPTION,

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, NamedTuple
 from pydantic import TypeAdapter
 
 from labelparse._util.formatting import METRIC_NAMES, counted, decimal, listed, signed
-from labelparse.analysis.cell_scores import ResultRow
 from labelparse.analysis.experiment import Experiment
-from labelparse.analysis.significance import BETTER, UNDETERMINED, WORSE
+from labelparse.analysis.group_scores import ResultRow
+from labelparse.analysis.stats.significance import BETTER, UNDETERMINED, WORSE
 from labelparse.experiments.effects import Contrast, Effects, PromptKey
 from labelparse.replies.record import errors_from
 
@@ -74,7 +74,7 @@ class DesignTable:
         self.experiment = experiment
         self.effects = effects
         self.task = effects.task
-        self.metric = METRIC_NAMES[self.task.lead]
+        self.metric = METRIC_NAMES[self.task.primary_metric]
         self._short_names = short_names
         with errors_from(f"the manifest's {self.entry_key}"):
             self.entry = TypeAdapter(self.entry_type).validate_python(experiment.designs[self.entry_key])
@@ -111,7 +111,7 @@ class DesignTable:
     def unanswered(self) -> set[tuple[str, PromptKey]]:
         """The study's current models, each with a prompt that the table needs and that it has no reply to."""
         prompts = {prompt for contrast in self.contrasts() for prompt in contrast}
-        return set(product(self.experiment.current_models, prompts)) - self.effects.cells.keys()
+        return set(product(self.experiment.current_models, prompts)) - self.effects.groups.keys()
 
     def row_name(self, row: ResultRow) -> str:
         return ", ".join(filter(None, [row["condition"], counted(row["shots"], "shot")]))

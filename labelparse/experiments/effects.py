@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from labelparse._util.parallel import threaded
-from labelparse.analysis.cell_scores import ResultRow
-from labelparse.analysis.groups import Cell, Task
-from labelparse.analysis.intervals import ALPHA, class_size
-from labelparse.analysis.metrics import METRICS
-from labelparse.analysis.sample import Bools, Floats, Sample, shared_items
-from labelparse.analysis.significance import (
+from labelparse.analysis.group_scores import ResultRow
+from labelparse.analysis.groups import Group, Task
+from labelparse.analysis.stats.intervals import ALPHA, class_size
+from labelparse.analysis.stats.metrics import METRICS
+from labelparse.analysis.stats.sample import BoolArray, FloatArray, Sample, shared_items
+from labelparse.analysis.stats.significance import (
     BETTER,
     MIN_SHARED,
     NO_DIFFERENCE,
@@ -57,15 +57,15 @@ class Effect:
     where each run leans to another class.
     """
 
-    def __init__(self, task: Task, cell: Cell, baseline: Cell, per_draw: Iterable[int | None]) -> None:
+    def __init__(self, task: Task, group: Group, baseline: Group, per_draw: Iterable[int | None]) -> None:
         self.task = task
-        self.cell, self.baseline = cell, baseline
+        self.group, self.baseline = group, baseline
         self._per_draw = list(per_draw)
         """For each side whose demonstrations are random, how many repeats in a row share a draw."""
-        runs = _whole_runs(cell), _whole_runs(baseline)
+        runs = _whole_runs(group), _whole_runs(baseline)
         items = shared_items(*(run for side in runs for run in side.values()))
         self.n = len(items)
-        metric, columns = METRICS[task.lead], len(task.columns)
+        metric, columns = METRICS[task.primary_metric], len(task.columns)
         self._runs = [
             {repeat: scores_on(run, items, metric)[:columns] for repeat, run in side.items()} for side in runs
         ]
@@ -73,7 +73,7 @@ class Effect:
         """By run and column."""
         self._test: PairedTest | None = None
         if self.n >= MIN_SHARED:
-            samples = task.scored(self.cell), task.scored(self.baseline)
+            samples = task.scored(self.group), task.scored(self.baseline)
             self._test = permutation_test(*samples, metric, range(columns))
             # Macro-F1 moves as if there were fewer items, where some classes are rare.
             self._n_eff = min(float(np.prod(class_size(each))) * self.n / len(each.items) for each in samples)
@@ -94,11 +94,11 @@ class Effect:
         intervals = self.intervals(family)
         for column, (parser, interval) in enumerate(zip(self.task.columns, intervals, strict=True)):
             runs, baseline_runs = self.scores[:, column], self.baseline_scores[:, column]
-            yield self.cell.key.row | {
+            yield self.group.key.row | {
                 "parser": parser,
                 "baseline": self.baseline.key.condition,
                 "baseline_shots": self.baseline.key.shots,
-                "metric": self.task.lead,
+                "metric": self.task.primary_metric,
                 "n": self.n,
                 "score": float(runs.mean()),
                 "baseline_score": float(baseline_runs.mean()),
@@ -116,11 +116,11 @@ class Effect:
             }
 
     @cached_property
-    def _difference(self) -> Floats:
+    def _difference(self) -> FloatArray:
         return np.asarray(self.scores.mean(axis=0) - self.baseline_scores.mean(axis=0))
 
     @cached_property
-    def _steady(self) -> Bools:
+    def _steady(self) -> BoolArray:
         """Welch's t-test over the draws. A prompt that was not drawn adds no variance, and one draw shows none."""
         drawn = [_draws(runs, size) for runs, size in zip(self._runs, self._per_draw, strict=True) if size]
         if not drawn or min(map(len, drawn)) < 2:
@@ -137,14 +137,14 @@ class Effects:
 
     def __init__(self, task: Task, manifest: Manifest) -> None:
         self.task = task
-        self.models = list(dict.fromkeys(cell.key.model for cell in task.graded))
-        self.cells = {(cell.key.model, (cell.key.condition, cell.key.shots)): cell for cell in task.graded}
+        self.models = list(dict.fromkeys(group.key.model for group in task.graded))
+        self.groups = {(group.key.model, (group.key.condition, group.key.shots)): group for group in task.graded}
         self._per_draw = {(each.condition, each.shots): each.per_draw for each in manifest.conditions}
         self._effect = cache(self._test)
 
     def between(self, model: str, contrasts: Iterable[Contrast]) -> dict[Contrast, Effect]:
         """Each prompt against its baseline, where the model has replies to both."""
-        answered = [each for each in dict.fromkeys(contrasts) if all((model, key) in self.cells for key in each)]
+        answered = [each for each in dict.fromkeys(contrasts) if all((model, key) in self.groups for key in each)]
         return dict(zip(answered, threaded(partial(self._effect, model), answered), strict=True))
 
     def rows(self, contrasts: list[Contrast]) -> Iterator[ResultRow]:
@@ -155,17 +155,17 @@ class Effects:
                 yield from effect.rows(len(effects))
 
     def _test(self, model: str, contrast: Contrast) -> Effect:
-        cell, baseline = (self.cells[model, key] for key in contrast)
-        return Effect(self.task, cell, baseline, map(self._per_draw.get, contrast))
+        group, baseline = (self.groups[model, key] for key in contrast)
+        return Effect(self.task, group, baseline, map(self._per_draw.get, contrast))
 
 
-def _whole_runs(cell: Cell) -> dict[str, Sample]:
+def _whole_runs(group: Group) -> dict[str, Sample]:
     """All but the runs that have half the replies or fewer, which would leave few items to compare."""
-    most = max(map(len, cell.runs.values()))
-    return {repeat: run for repeat, run in cell.runs.items() if 2 * len(run) > most}
+    most = max(map(len, group.runs.values()))
+    return {repeat: run for repeat, run in group.runs.items() if 2 * len(run) > most}
 
 
-def _draws(runs: dict[str, Floats], per_draw: int) -> Floats:
+def _draws(runs: dict[str, FloatArray], per_draw: int) -> FloatArray:
     """The mean score of each draw's runs."""
     draws = defaultdict(list)
     for repeat, scores in runs.items():
@@ -173,6 +173,6 @@ def _draws(runs: dict[str, Floats], per_draw: int) -> Floats:
     return np.array([np.mean(each, axis=0) for each in draws.values()])
 
 
-def _spread(runs: Floats) -> float:
+def _spread(runs: FloatArray) -> float:
     """The range of the runs' scores. One run has none, which is not a range of 0."""
     return float(np.ptp(runs)) if len(runs) > 1 else np.nan

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field, StrictInt
 
 from labelparse._util.formatting import counted, decimal, dollars, signed, whole
-from labelparse.analysis.cell_scores import ResultRow
+from labelparse.analysis.group_scores import ResultRow
 from labelparse.experiments.design import Design, Section, Setup
 from labelparse.experiments.design_table import (
     INTERVAL_CAPTION,

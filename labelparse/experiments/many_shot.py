@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictInt
 
 from labelparse._util.formatting import signed
-from labelparse.analysis.cell_scores import ResultRow
-from labelparse.analysis.significance import BETTER, UNDETERMINED, WORSE
+from labelparse.analysis.group_scores import ResultRow
+from labelparse.analysis.stats.significance import BETTER, UNDETERMINED, WORSE
 from labelparse.experiments.design import (
     Condition,
     Demonstrations,
@@ -132,10 +132,10 @@ class PlateausTable(_CurveTable):
                 if not effects:
                     continue
                 gains = {(more[1], fewer[1]): each.intervals(len(effects)) for (more, fewer), each in effects.items()}
-                key = next(iter(effects.values())).cell.key.row | {"shots": None}
+                key = next(iter(effects.values())).group.key.row | {"shots": None}
                 for column, parser in enumerate(self.task.columns):
                     plateau = _plateau({pair: intervals[column] for pair, intervals in gains.items()})
-                    yield key | {"parser": parser, "metric": self.task.lead, **plateau}
+                    yield key | {"parser": parser, "metric": self.task.primary_metric, **plateau}
 
     def row_name(self, row: ResultRow) -> str:
         return str(row["condition"])

@@ -13,10 +13,10 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick
 
 from labelparse._util.formatting import decimal, listed, p_value, signed, whole
-from labelparse.analysis.cell_scores import ResultRow
-from labelparse.analysis.intervals import bootstrap
-from labelparse.analysis.sample import Floats, Sample
-from labelparse.analysis.significance import BETTER, MIN_SHARED, UNDETERMINED, conclusion, holm
+from labelparse.analysis.group_scores import ResultRow
+from labelparse.analysis.stats.intervals import bootstrap
+from labelparse.analysis.stats.sample import FloatArray, Sample
+from labelparse.analysis.stats.significance import BETTER, MIN_SHARED, UNDETERMINED, conclude, holm
 from labelparse.experiments.design_table import VERDICT_COLUMNS, DesignTable, Forest, ForestLine, View, parser_agreement
 from labelparse.experiments.sampling import Item
 from labelparse.replies.record import Stored
@@ -97,22 +97,22 @@ class OverlapTable(DesignTable):
     def compute(self) -> Iterator[ResultRow]:
         """The verdict is on the overlapping items' accuracy against the clean ones'. All rows are one family."""
         task = self.task
-        if not (cells := [cell for cell in task.graded if not cell.key.condition]):
+        if not (groups := [group for group in task.graded if not group.key.condition]):
             return
-        found = [cells[0].items[item] for item in self.entry.items if item in cells[0].items]
-        parts = [_split(cell.sample.graded, found) for cell in cells]
+        found = [groups[0].items[item] for item in self.entry.items if item in groups[0].items]
+        parts = [_split(group.sample.graded, found) for group in groups]
         gaps, p = np.array([_accuracy_gap(*each)[:, : len(task.columns)] for each in parts]).swapaxes(0, 1)
         p_holm = np.where(np.isnan(p), np.nan, holm(np.nan_to_num(p, nan=1)))
-        for cell, (seen, clean), gap, corrected in zip(cells, parts, gaps, p_holm, strict=True):
-            sample = cell.sample.graded
+        for group, (seen, clean), gap, corrected in zip(groups, parts, gaps, p_holm, strict=True):
+            sample = group.sample.graded
             sizes = {"n": len(sample.items), "n_clean": len(clean.items), "n_overlap": len(seen.items)}
             numbers = {"accuracy_gap": gap, "p_holm": corrected}
             for name, part in ("score", sample), ("clean_score", clean):
-                numbers |= zip((name, f"{name}_low", f"{name}_high"), bootstrap(part)[task.lead], strict=True)
+                numbers |= zip((name, f"{name}_low", f"{name}_high"), bootstrap(part)[task.primary_metric], strict=True)
             for column, parser in enumerate(task.columns):
-                row = cell.key.row | {"parser": parser, "metric": task.lead, **sizes}
+                row = group.key.row | {"parser": parser, "metric": task.primary_metric, **sizes}
                 row |= {name: float(values[column]) for name, values in numbers.items()}
-                yield row | {"verdict": conclusion(gap[column], corrected[column])}
+                yield row | {"verdict": conclude(gap[column], corrected[column])}
 
     def findings(self) -> Iterator[str]:
         if not (rows := [result[0] for result in self.results]):
@@ -153,7 +153,7 @@ def _split(sample: Sample, items: list[int]) -> list[Sample]:
     return [replace(sample, outcome=sample.outcome[mask], item=sample.item[mask]) for mask in (inside, ~inside)]
 
 
-def _accuracy_gap(seen: Sample, clean: Sample) -> Floats:
+def _accuracy_gap(seen: Sample, clean: Sample) -> FloatArray:
     """By parser, the difference and its p. The items differ, so this is an unpaired z-test with Yates' correction."""
     if min(len(seen.items), len(clean.items)) < MIN_SHARED:
         return np.full((2, seen.readings.shape[1]), np.nan)

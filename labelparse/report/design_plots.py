@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from labelparse._util.formatting import METRIC_NAMES
 from labelparse.analysis.analysis import Analysis
-from labelparse.analysis.cell_scores import ResultRow
-from labelparse.analysis.intervals import ENDS
+from labelparse.analysis.group_scores import ResultRow
+from labelparse.analysis.stats.intervals import ENDS
 from labelparse.report.designs import study_tables
 from labelparse.report.drawing import DOTS, PANELS, WIDTH, legend, marks, room_for, rules, shared_out, wrapped
 from labelparse.report.names import short_name
@@ -80,7 +80,7 @@ def _panels(analysis: Analysis, curves: list[list[list[ResultRow]]], top: float)
         axes.set_title(f"{wrapped(short_name(analysis, first['model']), 36, 1)}\n{first['condition']}")
         axes.set(xlim=(-0.3, len(curve) + 0.3), xlabel="shots (evenly spaced)")
         axes.grid(axis="y")
-    panels[0].set_ylabel(f"{METRIC_NAMES[analysis.task.lead].capitalize()}: mean and range of runs")
+    panels[0].set_ylabel(f"{METRIC_NAMES[analysis.task.primary_metric].capitalize()}: mean and range of runs")
     panels[0].set_ylim(0, np.clip(1.08 * top, 0.05, 1))
     legend(figure, columns)
     return figure

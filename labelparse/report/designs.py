@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from labelparse._util.formatting import counted, listed
 from labelparse.analysis.analysis import Analysis
-from labelparse.analysis.cell_scores import ResultRow
+from labelparse.analysis.group_scores import ResultRow
 from labelparse.experiments import TABLES_BY_MODULE, all_designs
 from labelparse.report.names import short_name
 from labelparse.report.tabular import Column, TextTable, format_table

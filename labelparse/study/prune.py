@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from labelparse._util.formatting import signed
-from labelparse.analysis.counts import REFERENCE
+from labelparse.analysis.counting.joint_counts import REFERENCE
 from labelparse.benchmark import bench
 from labelparse.experiments.audit import JOIN, PRUNE, Audit
 from labelparse.experiments.sampling import PromptExample
