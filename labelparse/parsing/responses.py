@@ -116,7 +116,7 @@ def _sample(sample: Any) -> Unpacked:
 
 def _output_items(items: Sequence[Any], finish_reason: str | None) -> Unpacked:
     """Read a message's content, or the output of OpenAI's Responses API, which has messages among its blocks."""
-    blocks = []
+    blocks: list[Any] = []
     for item in items:
         _check_role(item)
         content = _get(item, "content") or [] if _role(item) or _get(item, "type") == "message" else [item]
