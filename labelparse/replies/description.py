@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from labelparse._util.files import printable
+from labelparse._util.formatting import counted
 from labelparse.replies.values import listed
 
 _MOST_LINES = 30
@@ -32,7 +33,7 @@ class Description:
     """The number of rows that are not scored, by reason."""
     warnings: tuple[str, ...] = ()
     other_files: tuple[str, ...] = ()
-    """Each file or table that is passed over, and why."""
+    """Each file or table that is skipped, and why."""
     runs: tuple[Mapping[str, Any], ...] = ()
     """The task, model, shots and condition of each run, with its number of replies and of those with gold."""
     tasks: tuple[Mapping[str, Any], ...] = ()
@@ -43,13 +44,13 @@ class Description:
 
     @property
     def rows(self) -> int:
-        """All rows that were read: scored, failed or passed over. A row of several replies counts once for each."""
+        """All rows that were read: scored, failed or skipped. A row of several replies counts once for each."""
         return self.scored + self.failed + sum(self.passed_over.values())
 
     def summary(self) -> list[str]:
         """The short form: the rows, the fields, and the labels."""
         if self._sources("output") == ["the log"]:
-            fields = f"Read as {_some(dict.fromkeys(group.format for group in self.groups))}."
+            fields = f"Written by {_some(dict.fromkeys(group.format for group in self.groups))}."
         else:
             found = {title: self._sources(role) for title, role in _SHORT_ROLES.items() if self._sources(role)}
             named = (f"{title} {_some(each, 2 if len(each[0]) < 40 else 1)}" for title, each in found.items())
@@ -74,10 +75,13 @@ class Description:
 
     def _counts(self) -> str:
         files = len({file for group in self.groups for file in group.files})
-        reasons = f" ({_some(self.passed_over)})" if self.passed_over else ""
-        counts = f"{self.scored:,} scored, {self.failed:,} failed, {sum(self.passed_over.values()):,} passed over"
+        counts = [f"{self.scored:,} scored" if self.scored < self.rows else "all scored"]
+        if self.failed:
+            counts.append(f"{self.failed:,} failed")
+        if self.passed_over:
+            counts.append(f"{sum(self.passed_over.values()):,} skipped ({_some(self.passed_over)})")
         tables = f" from {files:,} tables" if files > 1 else ""
-        return f"Read {self.rows:,} {'row' if self.rows == 1 else 'rows'}{tables}: {counts}{reasons}."
+        return f"Read {counted(self.rows, 'row')}{tables}: {', '.join(counts)}."
 
     def _lines(self) -> Iterator[str]:
         yield self._counts()
@@ -87,9 +91,9 @@ class Description:
         yield from _section("Labels", map(_task_line, self.tasks))
         yield from _section("Runs", _table(self.runs))
         rows = (f"{count:,} rows: {reason}" for reason, count in self.passed_over.items())
-        yield from _section("Passed over", [*rows, *self.other_files])
+        yield from _section("Skipped", [*rows, *self.other_files])
         yield from _section("Sample rows", (line for sample in self.samples for line in _sample_lines(sample)))
-        yield from _section("Warnings", (each for each in self.warnings if not each.startswith("Passed over")))
+        yield from _section("Warnings", (each for each in self.warnings if not each.startswith("Skipped")))
         yield from _section("To state this outright", [" ".join(self.flags)] if self.flags else [])
 
 

@@ -15,7 +15,7 @@ from labelparse.replies.formats.archives import members
 from labelparse.replies.formats.arrow import as_frame
 from labelparse.replies.formats.documents import run_constants
 from labelparse.replies.logs import without_side_files
-from labelparse.replies.runs.run_names import pattern_columns
+from labelparse.replies.runs.pattern import pattern_columns
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import Source, file_sources, frame_source, rows_source, store_source
 from labelparse.replies.table_files import SUFFIXES, base_name, suffix

@@ -12,7 +12,7 @@ from labelparse.parsing.result import BOTTOM
 from labelparse.replies.formats.archives import on_disk
 from labelparse.replies.read import Partition
 from labelparse.replies.reply import Reply, batches
-from labelparse.replies.rows.layout import PLACE, shown_row
+from labelparse.replies.rows.flatten import PLACE, shown_row
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import Row, as_text, column_key
 from labelparse.replies.writing import write_rows
@@ -86,7 +86,7 @@ class Labeller:
     def columns(self, parts: Sequence[Partition]) -> list[str]:
         """The names of the added columns, which no input has."""
         names = ["label", "reason", *(["layer", "rule", "start", "end", "confidence"] if self.explain else [])]
-        taken = {column_key(name) for part in parts for name in part.layout.names}
+        taken = {column_key(name) for part in parts for name in part.layout.columns.names}
         for prefix in ("", "parsed_") if self.prefix is None else (self.prefix,):
             if not (clash := [prefix + name for name in names if column_key(prefix + name) in taken]):
                 return [prefix + name for name in names]
@@ -122,11 +122,7 @@ class Labeller:
                 sizes.append(len(batch))
 
         inputs = [*(on_disk(part.source.path) for part in parts if part.source.path), *self.settings.files]
-        uniform = (
-            len(parts) == 1
-            and parts[0].source.format in _UNIFORM
-            and not (parts[0].layout.gold_file or parts[0].layout.columns.literals)
-        )
+        uniform = len(parts) == 1 and parts[0].source.format in _UNIFORM and not parts[0].layout.columns.gold_file
         write_rows(rows(), path, format, inputs=inputs, uniform=uniform, live=live)
         return Written(sum(sizes), skipped)
 
@@ -140,7 +136,7 @@ def _labelled(
     part: Partition, batch: Sequence[Reply], cells: Sequence[tuple[Any, ...]], names: Sequence[str], format: str
 ) -> Iterator[Row]:
     layout, from_json = part.layout, part.source.format in _JSON
-    is_flat = not layout.columns.nested and not layout.by_column
+    is_flat = not (layout.columns.nested or layout.columns.literals or layout.by_column)
     # What the names of files and columns say would be lost in one table.
     named = [
         role

@@ -28,13 +28,8 @@ class Reply:
     item: str | None = None
     """None where the file does not say which item the reply answers."""
     finish_reason: str | None = None
-    read: bool = False
-    """Whether the reply has a reading. If it has, a `reading` of None is ⊥."""
-    reading: Answer | None = None
     failed: bool = False
     """The request failed, so this is no reply: it is counted apart."""
-    extracted: Mapping[str, Answer | None] | None = None
-    """Stored predictions, by the name of their column or of the parser that wrote the log. None in it is ⊥."""
     columns: Mapping[str, Any] = field(default_factory=dict)
     """The whole row as it was read."""
     file: str = ""
@@ -43,6 +38,11 @@ class Reply:
     """Empty, unless any of two or more labels is right. `gold` is then the first of them."""
     multiple: bool = False
     """The reply may give several labels, so `gold`, `reading` and the values of `extracted` are tuples."""
+    read: bool = False
+    """Whether the reply is annotated. If it is, a `reading` of None is no label."""
+    reading: Answer | None = None
+    extracted: Mapping[str, Answer | None] | None = None
+    """Stored predictions, by the name of their column or of the parser that wrote the log. None is no label."""
     sheet_id: str | None = None
     """What an annotation sheet calls the reply. It is set only where a sheet is given."""
     annotations: dict[int, Answer | None] | None = None

@@ -7,17 +7,27 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from labelparse.parsing.responses import BLOCKED, CUT_OFF, unpack_all
+
 Row = dict[str, Any]
 Numbered = Iterator[tuple[int, Row]]
 """Rows with their numbers, as an editor or a spreadsheet shows them."""
+Gold = str | tuple[str, ...]
+"""The text of a gold cell, or the texts in its list."""
 
 _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _NUMPY_ARRAY = re.compile(rf"\[(?:(?:{_STRING})\s+)++(?:{_STRING})\]")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_WRAPPED = re.compile(
+    r"""(\*\*?|[`"'])(\w.*)\1|\((\w)\)|\[+([^][,]+)\]+|([A-Z])[.)]|(-?\d+)\.0"""
+    r"|(?i:(?:the )?answer(?: is:?|:)) +(.+?)\.?"
+)
+_FINISH_REASONS = ("stop", "end_turn", "eos", "stop_sequence", *CUT_OFF, *BLOCKED)
+_RESPONSE_KEYS = {"usage", "usageMetadata", "system_fingerprint", "object", "ResponseMetadata"}
 
 
 class NoRepliesError(ValueError):
-    """A file holds something other than replies. Within a folder, it is passed over."""
+    """A file holds something other than replies. Within a folder, it is skipped."""
 
 
 def column_key(name: str) -> str:
@@ -39,6 +49,8 @@ def as_text(cell: Any) -> str:
         return cell
     if cell is None:
         return ""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     if isinstance(cell, float):
         return "" if cell != cell else str(cell).removesuffix(".0")
     if isinstance(cell, bool | list | tuple | dict):
@@ -92,6 +104,53 @@ def as_collection(cell: Any) -> list[Any] | dict[Any, Any] | None:
     text = as_text(cell).strip()
     separator = next((mark for mark in "\n|;" if mark in text), ",")
     return [part.strip() for part in text.split(separator) if part.strip()] or None
+
+
+def as_gold(cell: Any) -> Gold:
+    """A gold cell as text. Several tools keep a single gold in a list."""
+    if isinstance(cell := as_literal(cell), list | tuple):
+        texts = tuple(as_text(each).strip() for each in cell)
+        return texts[0] if len(texts) == 1 else texts
+    return as_text(cell).strip()
+
+
+def as_replies(cell: Any) -> list[tuple[str, str | None]]:
+    """The text and finish reason of each reply in a cell. A failed request has the finish reason `error`."""
+    if not _is_object(cell):
+        return [(as_text(cell), None)]
+    if isinstance(cell, list | tuple):
+        if not any(map(_is_object, cell)):
+            if len(cell) == 2 and cell[1] in _FINISH_REASONS and cell[0] not in _FINISH_REASONS:
+                return [(as_text(cell[0]), cell[1])]
+            return [(as_text(each), None) for each in cell or [None]]
+        if all(isinstance(each, list) and dict not in map(type, each) for each in cell):
+            return [reply for each in cell for reply in as_replies(each)]
+    try:
+        return unpack_all(cell)
+    except TypeError:
+        if isinstance(cell, dict) and cell.get("error"):
+            return [("", "error")]
+        if isinstance(cell, list) or (isinstance(cell, dict) and _RESPONSE_KEYS.isdisjoint(cell)):
+            return [(as_text(cell), None)]  # A structured answer that was stored as an object.
+        shape = f"the keys {listed(cell)}" if isinstance(cell, dict) else f"the type {type(cell).__name__}"
+        raise ValueError(f"a response with {shape} is unknown; name its text, as in --column output=a.b") from None
+
+
+def _is_object(cell: Any) -> bool:
+    return isinstance(cell, list | tuple | dict) or hasattr(cell, "__dict__")
+
+
+def unwrap(text: str) -> str:
+    """A short answer without what it is wrapped in: `(B)`, `B.`, `[No]`, `**No**`, `Answer: B` or `2.0`."""
+    text = text.strip()
+    while len(text) < 200 and (match := _WRAPPED.fullmatch(text)):
+        text = match[match.lastindex or 0].strip()
+    return text
+
+
+def is_bare(text: str) -> bool:
+    """Whether a text is short enough to be a label and nothing else."""
+    return len(text) <= 60 and text.count(" ") < 6 and "\n" not in text
 
 
 def listed(names: Iterable[Any], most: int = 12) -> str:

@@ -1,110 +1,47 @@
-"""What the columns and nested fields of some sample rows hold."""
+"""What the fields of some sample rows hold. A field is a column, or a value nested within one."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
 from typing import Any
 
-from labelparse.parsing.parser import Parser, explain_pairs
-from labelparse.parsing.responses import BLOCKED, CUT_OFF, unpack_all
-from labelparse.replies.choices import Choices
-from labelparse.replies.columns.roles import Kind, kind_of, words
-from labelparse.replies.values import Row, as_literal, as_number, as_text, listed
-
-REPLY_KINDS = ("reply", "prediction", "model")
-_DEEPEST = 4
-_WIDEST = 60
-_ENDINGS = {"stop", "end_turn", "eos", "stop_sequence", *CUT_OFF, *BLOCKED}
-_ENVELOPE = {"usage", "usageMetadata", "system_fingerprint", "object", "ResponseMetadata"}
-_WRAPPED = re.compile(
-    r"""(\*\*?|[`"'])(\w.*)\1|\((\w)\)|\[+([^][,]+)\]+|([A-Z])[.)]|(?i:(?:the )?answer(?: is:?|:)) +(.+?)\.?"""
+from labelparse.parsing.responses import unpack_all
+from labelparse.replies.columns.roles import REPLY_KINDS, ROLES, Kind, flag, kind_of, name_words, usual_columns
+from labelparse.replies.probe import fraction, probe
+from labelparse.replies.settings import ReadSettings
+from labelparse.replies.values import (
+    Row,
+    as_literal,
+    as_number,
+    as_replies,
+    as_text,
+    column_named,
+    is_bare,
+    shown,
+    unwrap,
 )
-_WHOLE = re.compile(r"(-?\d+)\.0")
 
-
-def plain(text: str) -> str:
-    """A short answer without what it is wrapped in: `(B)`, `B.`, `[No]`, `**No**` or `Answer: B`."""
-    text = text.strip()
-    while len(text) < 200 and (match := _WRAPPED.fullmatch(text) or _WHOLE.fullmatch(text)):
-        text = match[match.lastindex or 0].strip()
-    return text
-
-
-def is_bare(text: str) -> bool:
-    """Whether a text is short enough to be a label and nothing else."""
-    return len(text) <= 60 and text.count(" ") < 6 and "\n" not in text
-
-
-def replies_in(cell: Any) -> list[tuple[str, str | None]]:
-    """The text and finish reason of each reply in a cell. A failed request has the finish reason `error`."""
-    if isinstance(cell, bytes):
-        cell = cell.decode()
-    if not isinstance(cell, list | tuple | dict) and not hasattr(cell, "__dict__"):
-        return [(as_text(cell), None)]
-    if isinstance(cell, list | tuple) and not any(
-        isinstance(each, dict | list) or hasattr(each, "__dict__") for each in cell
-    ):
-        if len(cell) == 2 and cell[1] in _ENDINGS and cell[0] not in _ENDINGS:
-            return [(as_text(cell[0]), cell[1])]
-        return [(as_text(each), None) for each in cell or [None]]
-    if isinstance(cell, list) and all(
-        isinstance(each, list) and not any(isinstance(x, dict) for x in each) for each in cell
-    ):
-        return [reply for each in cell for reply in replies_in(each)]
-    try:
-        return unpack_all(cell)
-    except TypeError:
-        if isinstance(cell, dict) and cell.get("error"):
-            return [("", "error")]
-        if not isinstance(cell, list | dict) or (isinstance(cell, dict) and _ENVELOPE & cell.keys()):
-            shape = f"the keys {listed(cell)}" if isinstance(cell, dict) else f"the type {type(cell).__name__}"
-            raise ValueError(f"a response with {shape} is unknown; name its text, as in --column output=a.b") from None
-        return [(as_text(cell), None)]  # A structured answer that was stored as an object.
-
-
-def read_with(labels: Iterable[str], replies: Sequence[str]) -> list[str | None]:
-    """What the default parser takes each reply to say. Labels that cannot be told apart give nothing."""
-    try:
-        parser = Parser([*{each.casefold(): each for each in labels}.values()])
-    except ValueError:
-        return [None] * len(replies)
-    return list(parser.parse_many([excerpt(reply) for reply in replies]))
-
-
-def read_each(choices: Sequence[Choices | None], replies: Sequence[str]) -> list[str | None]:
-    """`read_with` for replies that each have their own choices."""
-    try:
-        parsers = [Parser((each.options or each.labels) if each else ["?"]) for each in choices]
-    except ValueError:
-        return [None] * len(replies)
-    return [reading.label for reading in explain_pairs(parsers, [excerpt(reply) for reply in replies])]
-
-
-def excerpt(reply: str) -> str:
-    """A long reply's two ends, which is where its answer is."""
-    return reply if len(reply) < 2000 else f"{reply[:500]}\n{reply[-1400:]}"
-
-
-def share(flags: Iterable[Any]) -> float:
-    """The share of some values that are true."""
-    counts = Counter(map(bool, flags))
-    return counts[True] / (counts.total() or 1)
+LIST_PATH = re.compile(r'(\w+|"(?:[^"\\]|\\.)+")\[\*?\]\.')
+"""The start of a JMESPath expression that leads into each object of a column's list, as in `samples[].text`."""
+_MOST_DEPTH = 4
+_MOST_KEYS = 60
 
 
 @dataclass(eq=False)
 class SampledField:
-    """A column or a nested field, with its cell in each sample row."""
+    """A field, with its cell in each sample row."""
 
     name: str
     """A column's name, or a JMESPath expression."""
     keys: tuple[str, ...]
     cells: list[Any]
+    kind: Kind = "other"
     literal: bool = False
     """The column holds lists or objects that are written as text. `cells` has them decoded."""
-    kind: Kind = "unknown"
 
     @property
     def is_nested(self) -> bool:
@@ -112,154 +49,217 @@ class SampledField:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(word for key in self.keys for word in words(key))
+        return frozenset(word for key in self.keys for word in name_words(key))
 
     @cached_property
     def texts(self) -> list[str]:
         """Each cell's text. Of several replies or labels, the first."""
-        return [cell.strip() if type(cell) is str else _first_text(cell) for cell in self.cells]
+        return [_first_text(cell).strip() for cell in self.cells]
 
     @cached_property
     def filled(self) -> list[str]:
         return list(filter(None, self.texts))
 
     @cached_property
-    def plain(self) -> list[str]:
-        return list(map(plain, self.texts))
+    def answers(self) -> list[str]:
+        """Each text without brackets or quotes round it."""
+        return list(map(unwrap, self.texts))
 
     @cached_property
     def values(self) -> list[str]:
-        """The distinct `plain` texts, commonest first."""
-        return [text for text, _ in Counter(filter(None, self.plain)).most_common()]
+        """The distinct answers, commonest first."""
+        return [text for text, _ in Counter(filter(None, self.answers)).most_common()]
 
     @cached_property
     def bare(self) -> bool:
-        """Whether it holds labels and no prose."""
-        return share(map(is_bare, self.filled)) >= 0.95
+        """Whether it holds short answers and no prose."""
+        return fraction(map(is_bare, self.filled)) >= 0.95
 
     @cached_property
     def numeric(self) -> bool:
-        return share(as_number(text) is not None for text in self.plain if text) >= 0.95
+        return fraction(as_number(text) is not None for text in self.answers if text) >= 0.95
 
-    @cached_property
+    @property
     def boolean(self) -> bool:
         return {text.lower() for text in self.values} <= {"true", "false", "0", "1"}
 
-    @cached_property
-    def label_like(self) -> bool:
+    @property
+    def categorical(self) -> bool:
         """Whether it has a few short values that recur."""
         return self.bare and 1 < len(self.values) <= max(5, 0.6 * len(self.filled))
 
-    def determines(self, other: "SampledField") -> bool:
-        """Whether each of its values goes with one value of another field."""
-        pairs = {(own, theirs) for own, theirs in zip(self.plain, other.plain, strict=True) if own and theirs}
-        return bool(pairs) and len(pairs) == len({own for own, _ in pairs})
+    @property
+    def has_lists(self) -> bool:
+        return any(isinstance(cell, list) and len(cell) > 1 for cell in self.cells)
 
-    def shares_values(self, other: "SampledField") -> bool:
-        """Whether most of its texts are among another field's."""
-        values = {value.casefold() for value in other.values}
-        return share(text.casefold() in values for text in self.plain if text) >= 0.5
+    def among(self, values: Iterable[object]) -> float:
+        """The fraction of its answers that are among some values, in any letter case."""
+        known = {str(value).casefold() for value in values}
+        return fraction(text.casefold() in known for text in self.answers if text)
+
+    def gives(self, labels: Sequence[str]) -> float:
+        """The fraction of its texts in which the default parser finds one of the labels."""
+        return fraction(probe(labels, self.filled[:60])) if labels else 0.0
 
     def agreement(self, answers: Sequence[str | None]) -> float:
-        """Among the rows where it and an answer are both filled, the share where they are the same."""
-        pairs = zip(self.plain, answers, strict=True)
-        return share(own.casefold() == answer.casefold() for own, answer in pairs if own and answer)
+        """Among the rows where both are filled, the fraction where its answer is the given one."""
+        pairs = zip(self.answers, answers, strict=True)
+        return fraction(own.casefold() == other.casefold() for own, other in pairs if own and other)
+
+    def determines(self, other: "SampledField") -> bool:
+        """Whether each of its values goes with one value of another field."""
+        pairs = {pair for pair in zip(self.answers, other.answers, strict=True) if all(pair)}
+        return 0 < len(pairs) == len(dict(pairs))
 
 
-def _first_text(cell: Any) -> str:
-    try:
-        return replies_in(cell)[0][0].strip()
-    except ValueError:
-        return as_text(cell)
+class TableSample:
+    """Some rows of the files that have the same columns."""
+
+    def __init__(self, file: str, rows: Sequence[Row], names: Iterable[str], origins: Sequence[int] = ()) -> None:
+        self.file, self.rows = file, rows
+        self.origins = origins or [0] * len(rows)
+        """Which of the files each row is from."""
+        self.fields = [field for name in names for field in _column_fields(name, [row.get(name) for row in rows])]
+
+    def named(self, wanted: str) -> list[SampledField]:
+        """The fields that a user means by a name, by a name with `*` in it, or by a JMESPath expression."""
+        fields = {field.name: field for field in self.fields}
+        if wanted in fields:
+            return [fields[wanted]]
+        if "*" in wanted and (matches := [field for field in self.fields if fnmatchcase(field.name, wanted)]):
+            return matches
+        if "*" not in wanted and (name := column_named(wanted, fields)):
+            return [fields[name]]
+        roots = [field.name for field in self.fields if not field.is_nested and jmespath_key(field.name) in wanted]
+        cells = [nested_value({name: as_literal(row.get(name)) for name in roots}, wanted) for row in self.rows]
+        if not roots or all(cell is None for cell in cells):
+            return []
+        self.fields.append(SampledField(wanted, (roots[0], wanted), cells))
+        return self.fields[-1:]
+
+    def chosen(self, settings: ReadSettings) -> dict[str, list[SampledField]]:
+        """The fields that the user named and that these rows have, by role."""
+        found = {role: [field for name in settings.chosen(role) for field in self.named(name)] for role in ROLES}
+        return {role: list(dict.fromkeys(fields)) for role, fields in found.items() if fields}
+
+    def usual(self, role: str, taken: Collection[SampledField] = ()) -> list[SampledField]:
+        """The fields that have a role's likeliest usual name. A column comes before a nested field."""
+        free = [field for field in self.fields if field not in taken]
+        groups = [[field for field in free if not field.is_nested]]
+        if role not in ("error", "failed", "reading", "condition", "labels"):
+            groups.append([field for field in free if field.is_nested and field.filled])
+        for fields in groups:
+            if names := usual_columns(role, (field.keys[-1] for field in fields)):
+                return [field for field in fields if field.keys[-1] in names]
+        return []
 
 
-def find_fields(rows: Sequence[Row], names: Iterable[str]) -> list[SampledField]:
-    """Every column, and the fields within those that hold objects."""
-    found: list[SampledField] = []
-    for name in names:
-        cells = [row.get(name) for row in rows]
-        if not name.strip("-_") and not any(cells):  # A spreadsheet may save thousands of empty columns.
-            continue
-        decoded = _decoded(cells, "reply" if words(name) == ("content",) else kind_of(name))
-        found += _with_inner(SampledField(name, (name,), decoded or cells, bool(decoded)), quoted(name))
-    return found
+def prefer(fields: list[SampledField], test: Callable[[SampledField], object]) -> list[SampledField]:
+    """The fields that pass a test, or all of them if none does."""
+    return list(filter(test, fields)) or fields
 
 
-def quoted(key: str) -> str:
+def ambiguous(file: str, role: str, fields: Sequence[SampledField], advice: str = "") -> ValueError:
+    """The error for fields that would give different scores, with the flag for each."""
+    names = " and ".join(shown(field.name) for field in fields[:6])
+    flags = " or ".join(flag(role, field.name) for field in fields[:6])
+    return ValueError(f"{file}: {names} could each be the {role} column; choose with {flags}{advice}")
+
+
+def jmespath_key(key: str) -> str:
     """A key as JMESPath spells it."""
     return key if key.isidentifier() and key.isascii() else json.dumps(key, ensure_ascii=False)
 
 
-def _decoded(cells: list[Any], kind: Kind) -> list[Any] | None:
-    """A column's cells as the lists or objects that they spell, unless it is the model that wrote them so."""
+def nested_value(row: Row, path: str) -> Any:
+    """The value of a JMESPath expression, or None if it is no expression. `samples[].text` is the first sample's."""
+    expression = _compiled(path)
+    return expression and expression.search(row)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(path: str) -> Any:
+    import jmespath
+
+    try:
+        return jmespath.compile(LIST_PATH.sub(r"\1[0].", path, 1) if LIST_PATH.match(path) else path)
+    except jmespath.exceptions.JMESPathError:
+        return None
+
+
+def is_response(cell: Any) -> bool:
+    """Whether a cell is a provider's response, a conversation or a request's error."""
+    first = cell[0] if cell and isinstance(cell, list) else cell
+    if not isinstance(first, dict) or (first is not cell and not first.keys() & {"role", "type", "generated_text"}):
+        return False
+    try:
+        unpack_all(cell)
+    except (TypeError, ValueError):
+        return first is cell and first.keys() == {"error"}
+    return first is not cell or not any(kind_of(str(key)) in ("gold", "prediction") for key in first)
+
+
+def _first_text(cell: Any) -> str:
+    try:
+        return cell if type(cell) is str else as_replies(cell)[0][0]
+    except ValueError:
+        return as_text(cell)
+
+
+def _column_fields(name: str, cells: list[Any]) -> Iterable[SampledField]:
+    if not name.strip("-_") and not any(cells):  # A spreadsheet may save thousands of empty columns.
+        return ()
+    decoded = _decoded(cells, kind_of(name) in REPLY_KINDS or name_words(name) == ("content",))
+    return _with_nested(SampledField(name, (name,), decoded or cells, kind_of(name), bool(decoded)))
+
+
+def _decoded(cells: list[Any], may_be_reply: bool) -> list[Any] | None:
+    """A column's texts as the lists or objects that they spell, unless it is the model that wrote them so."""
     texts = [cell for cell in cells if cell not in (None, "")]
-    if not texts or not all(type(text) is str for text in texts) or share(text[0] in "[{" for text in texts) < 0.9:
+    if set(map(type, texts)) != {str} or fraction(text[0] in "[{" for text in texts) < 0.9:
         return None
     decoded = list(map(as_literal, cells))
     values = [each for each in decoded if isinstance(each, list | dict)]
     if len(values) < 0.9 * len(texts):
         return None
-    if kind not in REPLY_KINDS or all(map(is_response, values)):
+    if not may_be_reply or all(map(is_response, values)):
         return decoded
-    in_python = share(text[1:].lstrip().startswith("'") for text in texts) > 0.5
-    if all(isinstance(each, list) for each in values):
+    in_python = fraction(text[1:].lstrip().startswith("'") for text in texts) > 0.5
+    if all(isinstance(each, list) for each in values):  # Samples of a reply are as many in every row.
         sizes = set(map(len, values))
-        return decoded if in_python or (len(sizes) == 1 and sizes != {1} and isinstance(values[0][:1], list)) else None
+        return decoded if in_python or (len(sizes) == 1 and sizes != {1}) else None
     # A model may answer in Python's quotes too, so the object must hold a reply under a name of its own.
-    inner = {word for each in values[:5] for key in each for word in words(str(key))}
+    inner = {word for each in values[:5] for key in each for word in name_words(str(key))}
     return decoded if in_python and inner & {"content", "response", "output", "completion", "raw"} else None
 
 
-def is_response(cell: Any) -> bool:
-    """Whether a cell is a provider's response, a conversation or a request's error."""
-    if not isinstance(cell, dict | list) or not cell or (isinstance(cell, list) and not isinstance(cell[0], dict)):
-        return False
-    if isinstance(cell, list) and "role" not in cell[0] and "type" not in cell[0] and "generated_text" not in cell[0]:
-        return False
-    try:
-        unpack_all(cell)
-    except (TypeError, ValueError):
-        return isinstance(cell, dict) and cell.keys() == {"error"}
-    return not isinstance(cell, dict) or not any(kind_of(str(key)) in ("gold", "prediction") for key in cell)
+def _with_nested(field: SampledField) -> list[SampledField]:
+    """A field and those within it. A structured answer, such as `{"text": ..., "label": ...}`, stays whole."""
+    nested = [each for child in _children(field) for each in _with_nested(child)]
+    kinds = {kind_of(each.keys[-1]) for each in nested if each.kind in REPLY_KINDS}
+    holds_replies = kinds & {"reply", "model"} or kinds == {"unknown"} or any("[]" in each.name for each in nested)
+    if not nested or (field.kind in REPLY_KINDS and not holds_replies):
+        return [field]
+    field.kind = "other"
+    return [field, *nested]
 
 
-def _with_inner(field: SampledField, expression: str) -> Iterator[SampledField]:
-    field.kind = kind_of(*field.keys)
-    filled = [cell for cell in field.cells if cell not in (None, "", [], {})]
-    if not filled or len(field.keys) > _DEEPEST or share(map(is_response, filled[:20])) > 0.5:
-        yield field
+def _children(field: SampledField) -> Iterator[SampledField]:
+    """A field for each key of the objects, or lists of objects, that a field holds."""
+    filled = [cell for cell in field.cells if cell]
+    if not filled or len(field.keys) > _MOST_DEPTH or fraction(map(is_response, filled[:20])) > 0.5:
         return
-    objects: list[Any] = field.cells
+    path, objects = field.name if field.is_nested else jmespath_key(field.name), field.cells
     if all(isinstance(cell, list) and isinstance(cell[0], dict) for cell in filled):
-        if max(map(len, filled)) == 1:
-            expression += "[0]"
-        elif not field.is_nested:
-            expression += "[]"
-        else:
-            yield field
+        has_several = max(map(len, filled)) > 1
+        if has_several and field.is_nested:
             return
-        objects = [cell[0] if cell and isinstance(cell, list) else None for cell in field.cells]
-    keys = dict.fromkeys(key for cell in objects if isinstance(cell, Mapping) for key in cell if isinstance(key, str))
-    inner = [
-        each
-        for key in (keys if len(keys) <= _WIDEST and share(isinstance(c, Mapping) for c in objects if c) > 0.5 else ())
-        for each in _with_inner(
-            SampledField(
-                f"{expression}.{quoted(key)}",
-                (*field.keys, key),
-                [cell.get(key) if isinstance(cell, Mapping) else None for cell in objects],
-            ),
-            f"{expression}.{quoted(key)}",
-        )
-    ]
-    # An object that holds the reply is not the reply, but one such as {"text": ..., "label": ...} is.
-    own = [kind_of(each.keys[-1]) for each in inner if each.kind in REPLY_KINDS]
-    if inner and (
-        field.kind not in REPLY_KINDS
-        or {"reply", "model"} & set(own)
-        or set(own) == {"unknown"}
-        or expression.endswith("[]")
-    ):
-        field.kind = "other"
-    yield field
-    yield from (inner if field.kind == "other" else ())
+        path += "[]" if has_several else "[0]"
+        objects = [cell[0] if cell else None for cell in objects]
+    if fraction(isinstance(cell, Mapping) for cell in objects if cell) <= 0.5:
+        return
+    objects = [cell if isinstance(cell, Mapping) else {} for cell in objects]
+    keys = dict.fromkeys(key for cell in objects for key in cell if isinstance(key, str))
+    for key in keys if len(keys) <= _MOST_KEYS else ():
+        cells = [cell.get(key) for cell in objects]
+        yield SampledField(f"{path}.{jmespath_key(key)}", (*field.keys, key), cells, kind_of(*field.keys, key))

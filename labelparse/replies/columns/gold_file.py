@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
-from labelparse.replies.columns.assign import TableSample, expression, find_item
-from labelparse.replies.columns.reply_columns import ask
+from labelparse.replies.columns.fields import TableSample, ambiguous, nested_value
+from labelparse.replies.columns.named_columns import id_field
 from labelparse.replies.columns.roles import usual_columns, usual_names
 from labelparse.replies.formats.archives import file_version
 from labelparse.replies.settings import ReadSettings
@@ -28,17 +28,17 @@ class GoldFile:
         golds = chosen.get("gold") or self.sample.usual("gold") or [each for each in named if each.bare]
         # A batch's `custom_id` is the id of a request, and the table may give each request's item beside it.
         request = self.sample.named("custom_id")
-        item = next(iter(chosen.get("item", ())), None) or find_item(self.sample, {}, [*request, *golds])
-        for role, found in (("gold", golds), ("item", request or item)):
+        ids = chosen.get("item") or id_field(self.sample, {}, [*request, *golds])
+        for role, found in (("gold", golds), ("item", request or ids)):
             if not found:
                 raise NoRepliesError(
                     f"{path} has no {role} column among {listed(self.names)}; name it, as in --column {role}=NAME"
                 )
         if not all(golds[0].determines(each) or each.determines(golds[0]) for each in golds[1:]):
-            raise ask(str(path), "gold", golds)
-        self.gold = min(golds, key=lambda each: (not each.label_like, each.numeric))
-        self._key = request[0].name if request else item.name if item else ""
-        self._item = item if request else None
+            raise ambiguous(str(path), "gold", golds)
+        self.gold = min(golds, key=lambda each: (not each.categorical, each.numeric))
+        self._key = (request or ids)[0].name
+        self._item = ids[0] if request and ids else None
         self._task = next(iter(usual_columns("task", self.names)), "task")
         self._indexes: dict[str, dict[str, list[Row]]] = {}
 
@@ -71,7 +71,7 @@ class GoldFile:
 
 
 def _cell(row: Row, name: str) -> object:
-    return row[name] if name in row else (compiled := expression(name)) and compiled.search(row)
+    return row[name] if name in row else nested_value(row, name)
 
 
 def _all_rows(path: Path, settings: ReadSettings) -> list[Row]:

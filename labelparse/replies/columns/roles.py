@@ -68,21 +68,22 @@ _INPUT = _set(
     " statement system story title problem source src request demonstration demo"
 )
 _REASONING = _set("reasoning reason rationale explanation cot thinking thought justification analysis")
-_MEASURE = _set(
+_METADATA = _set(
     "token time timestamp latency second sec duration cost length len count num n prob probability probabilitie"
     " logprob logit confidence is has format type file path dir url mode method status error finish stop usage acc"
     " accuracy correctness match em f1 lang language hash logp ppl perplexity loss entropy metric flag name"
 )
-_SIDES = _set("gold true expected actual pred predicted")
+_GOLD_OR_PREDICTED = _set("gold true expected actual pred predicted")
 _CLASSES = _set("type language lang status")
 _ID = _set("id idx index uid uuid pid key no number")
-_CONTAINED = _set("text content value message body str string")
-ROLE_WORDS = _REPLY | _PREDICTION | _ANSWER
-REPEAT_WORDS = _set("seed run trial rep repeat repetition replicate iteration iter sample attempt epoch")
+_CONTAINER = _set("text content value message body str string")
+ANSWER_WORDS = _REPLY | _PREDICTION | _ANSWER
+_REPEAT = _set("seed run trial rep repeat repetition replicate iteration iter sample attempt epoch")
 
 Kind = Literal["reply", "prediction", "model", "answer", "gold", "input", "reasoning", "id", "other", "unknown"]
 """What a name says that a column holds. An `answer` may be the model's or the right one, and a `model` column is named
 after the model whose replies it holds."""
+REPLY_KINDS = ("reply", "prediction", "model")
 
 _FAMILIES = (
     "gpt|davinci|claude|gemini|gemma|llama|llava|mistral|mixtral|ministral|magistral|qwen|deepseek|glm|baichuan|intern"
@@ -99,7 +100,7 @@ _SETTING = re.compile(
 
 
 def usual_names(role: str, chosen: Iterable[str] = ()) -> list[str]:
-    """The names that a role's column may have, after those that the user `chosen`."""
+    """The names that a role's column may have, after those that the user chose."""
     return [*filter(None, chosen), *" ".join(_USUAL[role]).split()]
 
 
@@ -115,7 +116,7 @@ def usual_columns(role: str, names: Iterable[str]) -> list[str]:
 
 
 @lru_cache(maxsize=4096)
-def words(name: str) -> tuple[str, ...]:
+def name_words(name: str) -> tuple[str, ...]:
     """A name's words, in lower case and in the singular: `rawResponses_2` has `raw`, `response` and `2`."""
     found = (word.lower() for word in _WORD.findall(name))
     return tuple(word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] not in "sui" else word for word in found)
@@ -131,39 +132,57 @@ def is_setting(name: str) -> bool:
     return bool(_SETTING.fullmatch(column_key(name)))
 
 
+def is_repeat(name: str) -> bool:
+    """Whether a column, such as `seed` or `trial`, numbers the samples of one run."""
+    return not _REPEAT.isdisjoint(name_words(name))
+
+
 @lru_cache(maxsize=4096)
 def kind_of(*path: str) -> Kind:
     """What the name of a column, or the keys that lead to a nested field, say that it holds."""
-    own = words(path[-1])
-    if len(path) > 1 and (set(own) <= _CONTAINED | _ANSWER or names_model(path[-1])):  # `response.text`, `gold.label`
-        outer = kind_of(*path[:-1])
-        if outer in ("reply", "model") and _ANSWER.intersection(own):
-            return "prediction"
-        if outer not in ("unknown", "id") and not (outer == "input" and _ANSWER.intersection(own)):
-            return outer
-    if not own:
-        return "other"
-    every, last = set(own), next((word for word in reversed(own) if word.isalpha() and word not in _CONTAINED), "")
-    answer = every & (_ANSWER | {"option", "choice", "letter"})
-    is_class = own[0] in _SIDES and every & _MEASURE <= _CLASSES and not every & (_ANSWER | _REPLY)  # `true_language`
-    if every & _MEASURE and not is_class and not (last == "name" and every & _ANSWER):
-        return "other"
-    if last in _INPUT or (last == "model" and every & _GOLD):
-        return "input"
-    if last in _REASONING and not every & (_REPLY - {"raw"} | _ANSWER | _PREDICTION):
-        return "reasoning"
-    if every >= {"true", "false"}:  # It may say whether the reply was right.
-        return "unknown"
-    if every & _GOLD or (every & _RIGHT and (answer or every & {"score", "rating", "output", "response"})):
-        return "gold"
-    if "correct" in every:
-        return "answer" if len(every) == 1 else "other"
-    if last in _ID and not answer and not every & _PREDICTION:
-        return "other" if every & (_REPLY | {"request", "run", "batch", "model", "prompt"}) else "id"
-    if every & _REPLY and not every & DERIVED:
-        return "prediction" if every & _ANSWER and not every & {"raw", "generated"} else "reply"
-    if every & _PREDICTION or (answer and (every & SPEAKER or names_model(path[-1]))):
+    words = set(name_words(path[-1]))
+    if len(path) == 1 or not (words <= _CONTAINER | _ANSWER or names_model(path[-1])):
+        return _kind_of_name(path[-1])
+    # A key that says little takes its kind from the keys above it, as in `response.text` and `gold.label`.
+    outer = kind_of(*path[:-1])
+    if words & _ANSWER and outer in ("reply", "model"):
         return "prediction"
-    if every & _ANSWER or own == ("y",):
+    if outer in ("unknown", "id") or (words & _ANSWER and outer == "input"):
+        return _kind_of_name(path[-1])
+    return outer
+
+
+def _kind_of_name(name: str) -> Kind:
+    """The first rule that fits decides. The last noun counts most: a `response_prompt` is a prompt."""
+    ordered = name_words(name)
+    words = set(ordered)
+    noun = next((word for word in reversed(ordered) if word.isalpha() and word not in _CONTAINER), "")
+    answer = words & (_ANSWER | {"option", "choice", "letter"})
+    if not words or _is_metadata(ordered, noun):
+        return "other"
+    if noun in _INPUT or (noun == "model" and words & _GOLD):
+        return "input"
+    if noun in _REASONING and not words & (ANSWER_WORDS - {"raw"}):
+        return "reasoning"
+    if words >= {"true", "false"}:  # It may say whether the reply was right.
+        return "unknown"
+    if words & _GOLD or (words & _RIGHT and (answer or words & {"score", "rating", "output", "response"})):
+        return "gold"
+    if "correct" in words:
+        return "answer" if len(words) == 1 else "other"
+    if noun in _ID and not answer and not words & _PREDICTION:
+        return "other" if words & (_REPLY | {"request", "run", "batch", "model", "prompt"}) else "id"
+    if words & _REPLY and not words & DERIVED:
+        return "prediction" if words & _ANSWER and not words & {"raw", "generated"} else "reply"
+    if words & _PREDICTION or (answer and (words & SPEAKER or names_model(name))):
+        return "prediction"
+    if words & _ANSWER or words == {"y"}:
         return "answer"
-    return "model" if names_model(path[-1]) else "unknown"
+    return "model" if names_model(name) else "unknown"
+
+
+def _is_metadata(ordered: tuple[str, ...], noun: str) -> bool:
+    """`response_time` and `answer_type` are metadata, but `true_language` and `label_name` hold labels."""
+    words = set(ordered)
+    is_class = ordered[0] in _GOLD_OR_PREDICTED and words & _METADATA <= _CLASSES and not words & (_ANSWER | _REPLY)
+    return bool(words & _METADATA) and not is_class and not (noun == "name" and words & _ANSWER)

@@ -1,0 +1,98 @@
+"""Answers beside the reply and the gold. They are stored predictions, or else the user is told of them."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from labelparse.replies.columns.fields import SampledField, ambiguous, prefer
+from labelparse.replies.columns.free_fields import FreeFields
+from labelparse.replies.columns.reply_columns import run_words
+from labelparse.replies.columns.roles import DERIVED, REPLY_KINDS, flag, usual_columns
+from labelparse.replies.probe import fraction, probe
+from labelparse.replies.values import listed
+
+
+def choose_predictions(
+    table: FreeFields, outputs: list[SampledField], gold: SampledField | None, chosen: list[SampledField]
+) -> dict[SampledField, list[SampledField]]:
+    """For each output, the fields that hold what someone's parser made of it. The user named those in `chosen`."""
+    if chosen:
+        return {output: [f for f in chosen if len(outputs) == 1 or _belongs(f, output, outputs)] for output in outputs}
+    usual = [field for field in table.all if field.kind != "other" and usual_columns("extracted", [field.name])]
+    bare = [field for field in table.of_kind(*REPLY_KINDS, "answer", "unknown") if field.bare]
+    others = [field for field in dict.fromkeys(usual + bare) if field not in outputs and field is not gold]
+    found = {}
+    for output in outputs:
+        own = [field for field in others if _belongs(field, output, outputs)]
+        own = [field for field in own if field in usual or _is_parse(table, field, output, gold)]
+        # Where a reply answers several questions, each has its own parse.
+        found[output] = prefer(own, lambda f: not gold or f.numeric or f in usual or f.among(gold.values) >= 0.5)
+    return found
+
+
+def check_unscored(
+    table: FreeFields, outputs: list[SampledField], gold: SampledField, used: Collection[SampledField]
+) -> None:
+    """No field that answers the same question as the reply, and differently, is left out in silence.
+
+    Raises:
+        ValueError: Such a field is named like an answer, and is no less likely to be the reply.
+    """
+    if not gold.categorical or gold.boolean:  # Too many other things are 0 or 1.
+        return
+    labels = table.likely_labels([gold]) or gold.values
+    known: list[Sequence[str | None]] = [gold.answers, *(probe(labels, output.texts) for output in outputs[:20])]
+    unscored = [
+        field
+        for field in table.of_kind(*REPLY_KINDS, "answer", "unknown")
+        if field not in used and not field.words & DERIVED and _has_same_shape(field, outputs[0])
+        if _has_other_answers(field, labels, known)
+    ]
+    rivals = [field for field in unscored if field.kind != "unknown" and (outputs[0].bare or not field.bare)]
+    if rivals and outputs[0].kind != "reply":
+        raise ambiguous(table.file, "output", [*outputs[:3], *rivals], ", or give several to score each as a run")
+    if unscored:
+        table.warnings.append(
+            f"Not scored, although they hold answers too: {listed((field.name for field in unscored), 6)}."
+            f" To score several columns, name each, as in {flag('output', outputs[0].name)}"
+            f" {flag('output', unscored[0].name)}"
+        )
+
+
+def _has_other_answers(field: SampledField, labels: list[str], known: list[Sequence[str | None]]) -> bool:
+    """Whether a field gives the labels, and is no recoding of the gold or of one of the replies."""
+    if not (field.among(labels) >= 0.8 if field.bare else field.kind in REPLY_KINDS):
+        return False
+    said = probe(labels, field.texts)
+    return fraction(said) >= 0.5 and not any(_follows_from(said, answers) for answers in known)
+
+
+def _follows_from(said: Sequence[str | None], answers: Sequence[str | None]) -> bool:
+    pairs = Counter(pair for pair in zip(answers, said, strict=True) if all(pair))
+    commonest = {answer: times for (answer, _), times in reversed(pairs.most_common())}
+    return 0 < 0.95 * pairs.total() <= sum(commonest.values())
+
+
+def _belongs(field: SampledField, output: SampledField, outputs: list[SampledField]) -> bool:
+    """Whether a stored prediction is of this output, and not of another column or of a vote over several samples."""
+    return _has_same_shape(field, output) and (len(outputs) == 1 or run_words(field) == run_words(output))
+
+
+def _has_same_shape(field: SampledField, output: SampledField) -> bool:
+    return ("[]" in output.name) == ("[]" in field.name) and field.has_lists == output.has_lists
+
+
+def _is_parse(table: FreeFields, field: SampledField, output: SampledField, gold: SampledField | None) -> bool:
+    """Whether a field of bare values is named like a prediction and holds labels, or says what the replies do."""
+    labels = [*(table.settings.labels or ()), *(gold.values if gold else ())]
+    is_named = field.kind == "prediction"
+    if field.boolean and not field.among(labels):  # It says whether the reply was right.
+        return False
+    if is_named and not field.numeric and (field.among(labels) >= 0.5 or usual_columns("output", [field.name])):
+        return True
+    is_item_data = gold and (field.kind == "unknown" or field.determines(gold))
+    if not is_named and (not field.categorical or field.numeric or is_item_data):
+        return False
+    said = probe(field.values, output.texts)
+    if is_named and gold and gold.numeric and set(field.values) <= {*gold.values, "-1"} and fraction(said) < 0.2:
+        return not field.words & {"score", "result", "grade"}  # Positions, like the gold's.
+    return fraction(said) >= 0.3 and field.agreement(said) >= (0.7 if is_named else 0.9)
