@@ -11,12 +11,12 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
-from labelparse.analysis.comparing.pairs import paired_tests
 from labelparse.analysis.stats import metrics
+from labelparse.analysis.stats.all_pairs import paired_tests
 from labelparse.analysis.stats.intervals import Estimate, bootstrap, class_size, has_small_classes
-from labelparse.analysis.stats.ratings import distribution, ratings
+from labelparse.analysis.stats.ratings import label_shares, ratings
 from labelparse.analysis.stats.sample import Sample, indicator_matrix
-from labelparse.analysis.stats.significance import permutation_test, summary, unpaired_test
+from labelparse.analysis.stats.significance import permutation_test, score_moments, unpaired_test
 from labelparse.analysis.votes import vote_statistics
 
 # Labels, items, and the exponent of Zipf's law for class sizes: 0 is balanced.
@@ -77,7 +77,7 @@ def effect_trial(rng: np.random.Generator, labels: int, n: int, skew: float, cha
     changed = np.where(rng.random(n) < change, anew, outcome)
     here, there = (Sample(gold, readings, each, np.arange(n), labels) for each in (changed, outcome))
     metric = metrics.accuracy if has_small_classes(there) else metrics.f1
-    here, there = (each.pooled if has_small_classes(each) else each.plain for each in (here, there))
+    here, there = (each.right_or_wrong if has_small_classes(each) else each.without_reasons for each in (here, there))
     before, other = ((chances @ outcomes.tallies * 1e6).reshape(2, 3, labels) for outcomes, chances in (first, second))
     truth = (metric((1 - change) * before + change * other) - metric(before))[0]
     test = permutation_test(here, there, metric, [0], resamples, rng.integers(2**32))
@@ -143,7 +143,7 @@ def rating_trial(rng: np.random.Generator, points: int, n: int, noise: float, re
     sample = from_rows(gold[drawn], readings[drawn], points)
     found, shares = (
         ratings(sample, steps.astype(float), True, resamples, rng.integers(2**32)),
-        distribution(sample, points),
+        label_shares(sample, points),
     )
     return [
         covers(found["mean"], joint @ said),
@@ -151,7 +151,7 @@ def rating_trial(rng: np.random.Generator, points: int, n: int, noise: float, re
         covers(found["mae"], joint @ np.abs(gold - said)),
         covers(found["kappa"], kappa),
         covers(found["spearman"], covariance[0, 1] / np.sqrt(np.diag(covariance).prod())),
-        covers(Estimate(shares["share"], shares["share_low"], shares["share_high"]), joint[said == 0].sum(), (0, 0)),
+        covers(shares, joint[said == 0].sum(), (0, 0)),
     ]
 
 
@@ -191,7 +191,9 @@ def false_positives(rng: np.random.Generator, labels: int, n: int, skew: float, 
         models = [model(each) for each in range(40)]
         larger = [model(each, rng.choice(labels, 5 * n, p=weights / weights.sum())) for each in range(40)]
         first, second = np.triu_indices(40, 1)
-        small, large = (np.stack([summary(each, metric, 1) for each in side], axis=1) for side in (models, larger))
+        small, large = (
+            np.stack([score_moments(each, metric, 1) for each in side], axis=1) for side in (models, larger)
+        )
         p_values = [paired_tests(models, metric, 1)[1][1]]
         p_values += [unpaired_test(small[:, first], other[:, second])[1] for other in (small, large)]
         found.append([(p < level).mean() for p in p_values for level in (0.05, 0.001)])

@@ -18,7 +18,9 @@ import numpy as np
 from labelparse import Parser
 from labelparse.analysis.stats.sample import indicator_matrix
 from labelparse.analysis.validation import stratified
-from labelparse.analysis.validation.correction import AnnotatedSample, Unread
+from labelparse.analysis.validation.correction import PartlyAnnotated
+from labelparse.analysis.validation.f1_correction import correct_macro_f1, correct_micro_f1
+from labelparse.analysis.validation.filled_sample import FilledSample
 from labelparse.parsing.parser import BUILT_IN, explain_pairs
 from labelparse.replies.annotation import Draw
 
@@ -64,7 +66,7 @@ def real(rows):
     }
     default = read.pop("default")
     strata = [
-        stratified.stratum(reading.confidence, reading.label, [each.label for each in others], ())
+        stratified.stratum_of(reading.confidence, reading.label, [each.label for each in others], ())
         for reading, *others in zip(default, *read.values(), strict=True)
     ]
     number = defaultdict(lambda: len(number) - 1, {None: -1})
@@ -78,45 +80,45 @@ def real(rows):
 def corrections(population, seed, size=100, filled=None, skips=False):
     """By figure, the correction from one sample and the true one."""
     sizes = np.bincount(population.model)
-    ranking = stratified.rank(population.ids, population.model, population.stratum, sizes, seed)
-    drawn, thresholds = stratified.choose(ranking, np.ones(len(ranking.ids), bool), size, None, None)
+    ranking = stratified.rank_replies(population.ids, population.model, population.stratum, sizes, seed)
+    drawn, thresholds = stratified.choose_rows(ranking, np.ones(len(ranking.ids), bool), size, None, None)
     rows = zip(drawn.ids.tolist(), drawn.weight, thresholds, strict=True)
     draws = {key: Draw("", seed, place, weight, end, "") for place, (key, weight, end) in enumerate(rows, 1)}
     misread = set(population.ids[population.parsed != population.truth].tolist()) if skips else ()
     annotated = [key for key in list(draws)[:filled] if key not in misread]
-    sample = AnnotatedSample(draws, set(annotated))
+    sample = FilledSample(draws, set(annotated))
 
     ours = population.model == 0
     ids, gold, parsed, truth = (
         each[ours] for each in (population.ids, population.gold, population.parsed, population.truth)
     )
-    is_read = np.isin(ids, np.array(annotated, np.uint64))
-    seen = np.where(is_read, truth, parsed)
+    is_annotated = np.isin(ids, np.array(annotated, np.uint64))
+    seen = np.where(is_annotated, truth, parsed)
     listed = np.flatnonzero(np.isin(ids, np.array(list(sample.place), np.uint64)))
     keys, first, copies = np.unique(ids[listed], return_index=True, return_counts=True)
     places = np.array([sample.place[key] for key in keys.tolist()], int)
     every = np.ones(len(ids), bool)
-    unread = Unread(
-        [sample], every * 1, is_read, every, listed[first], places, copies, sample.least_chance(sizes[0]), seed
+    replies = PartlyAnnotated(
+        [sample], every * 1, is_annotated, every, listed[first], places, copies, sample.least_chance(sizes[0]), seed
     )
 
     found = {
-        "agreement": (unread.share(every, seen == parsed, every), np.mean(seen == parsed), np.mean(truth == parsed))
+        "agreement": (replies.share(every, seen == parsed, every), np.mean(seen == parsed), np.mean(truth == parsed))
     }
     if (graded := gold >= 0).any():
         scores = (np.mean((labels == gold)[graded]) for labels in (seen, truth))
-        found["accuracy"] = unread.share(graded & (parsed == gold), graded & (seen == gold), graded), *scores
+        found["accuracy"] = replies.share(graded & (parsed == gold), graded & (seen == gold), graded), *scores
     if population.classes > 1:
         scores = (macro_f1(gold, labels) for labels in (seen, truth))
-        found["f1"] = unread.macro_f1(gold, parsed, seen, population.classes), *scores
+        found["f1"] = correct_macro_f1(replies, gold, parsed, seen, population.classes), *scores
         scale = np.arange(population.classes) / (population.classes - 1)
         means = (scale[labels[labels >= 0]].mean() for labels in (seen, truth))
-        found["mean"] = unread.mean(scale, parsed, seen), *means
+        found["mean"] = replies.mean(scale, parsed, seen), *means
         # For several labels a reply, each answer stands for its own label and the next.
         sets = indicator_matrix(([each, each + 1] for each in range(population.classes)), population.classes + 1)
         scores = (2 * (sets[each] * sets[gold]).sum() / (sets[each].sum() + 2 * len(gold)) for each in (seen, truth))
-        found["micro_f1"] = unread.micro_f1(sets, gold, parsed, seen), *scores
-    return unread, found
+        found["micro_f1"] = correct_micro_f1(replies, gold, parsed, seen, sets), *scores
+    return replies, found
 
 
 def macro_f1(gold, labels):
@@ -151,8 +153,8 @@ def halving(population, runs):
     """The width after as many more rows as the report asks for, as a share of the width before."""
     widths = []
     for seed in range(runs):
-        unread, before = corrections(population, seed)
-        after = corrections(population, seed, size=100 + int(unread.rows_to_halve(before["accuracy"][0])))[1]
+        replies, before = corrections(population, seed)
+        after = corrections(population, seed, size=100 + int(replies.rows_to_halve(before["accuracy"][0])))[1]
         widths.append([np.ptp(each["accuracy"][0].ends) for each in (before, after)])
     return np.divide(*np.mean(widths, axis=0)[::-1])
 

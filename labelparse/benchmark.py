@@ -13,13 +13,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from labelparse._util.files import StrPath
-from labelparse._util.parallel import Advance, connect, cores, in_processes
-from labelparse.analysis.analysis import DETECT, AnalysisOptions
+from labelparse._util.parallel import Advance, connect, default_workers, in_processes
+from labelparse.analysis.analysis import AnalysisOptions
 from labelparse.analysis.comparing.regimes import Thresholds
 from labelparse.analysis.counting.count import add_up, count
 from labelparse.analysis.counting.joint_counts import Counts
 from labelparse.analysis.counting.parser_set import CountJob
-from labelparse.analysis.counting.user_parsers import Function, name_parsers
+from labelparse.analysis.counting.user_parsers import UserParser, name_parsers
 from labelparse.analysis.stats.ratings import numeric_scale
 from labelparse.parsing.labels import LabelSet
 from labelparse.replies import Description, Input, ReadSettings, read_input
@@ -30,8 +30,8 @@ from labelparse.report.report import Report
 if TYPE_CHECKING:
     from labelparse.llm import Rescorer
 
-WORTH_SHARING = 8_000_000
-"""Bytes of rows below which starting processes takes longer than it saves."""
+MIN_PARALLEL_BYTES = 8_000_000
+"""The size of input below which starting processes takes longer than it saves."""
 
 
 def bench(
@@ -48,12 +48,12 @@ def bench(
     gold_file: StrPath | None = None,
     gold_map: Mapping[str, str] | None = None,
     duplicates: str | None = None,
-    readings: Any = None,
-    parsers: Mapping[str, Function] | Iterable[Function] | Function = (),
+    readings: StrPath | Sequence[StrPath] | None = None,
+    parsers: Mapping[str, UserParser] | Iterable[UserParser] | UserParser = (),
     rescore: "Rescorer | str | None" = None,
     by: str | None = None,
     baseline: object = None,
-    detect: float = DETECT,
+    detect: float = 0.04,
     fallback: str | None = None,
     thresholds: Thresholds | None = None,
     ordered: bool | None = None,
@@ -76,25 +76,28 @@ def bench(
         columns: Which column has each role, such as `{"output": "text", "gold": "topic"}`.
         pattern: Columns from the files' paths, such as `"{model}/{task}_{shots}shot.json"`.
         encoding: How text files are encoded. By default UTF-8.
-        gold_index: Says that gold is a position in the labels, counted from this number.
+        gold_index: Where gold is a position in the labels, the first label's number: 0 or 1.
         gold_file: A table of gold labels, joined to the replies by id.
-        gold_map: Gold values to rename, such as `{"pos": "positive"}`. An empty name is no gold.
+        gold_map: Gold values to rename, such as `{"pos": "positive"}`. An empty name means no gold.
         duplicates: Whether several rows for one item are `"repeats"`, or only the `"first"` or `"last"` counts.
-        readings: A filled sheet from `labelparse sheet`, or a list of them.
-        parsers: Your own, each called as `function(reply, labels)`, or a `Parser`. A mapping names them.
-        rescore: A model's name or a `Rescorer`, which adds the parsers `llm` and `default+llm`.
-        by: The column to compare along, by default `shots`.
-        baseline: The value of that column to compare with, by default the lowest number or the first name.
-        detect: The difference for which the needed number of items is given.
-        fallback: The fixed label that stands in for an abstention in `f1_fixed`, by default the first.
-        thresholds: The limits of the rule that names regimes.
-        ordered: Whether `labels` run from lowest to highest. By default three or more numbers are a scale.
-        win: The label or labels that count as a win, which adds a judge's win rates.
+        readings: A sheet from `labelparse sheet` that you have filled in, or a list of them. It corrects the scores.
+        parsers: Your own parsers to compare: each a `Parser`, a function called as `function(reply, labels)`, or such
+            a function's name as `"module:function"`. A mapping gives them names.
+        rescore: A language model's name or a `Rescorer`. It adds the parsers `llm`, which asks the model about every
+            reply, and `default+llm`, which asks only where the default parser abstains.
+        by: The column whose values are compared. By default `shots` or, if that does not vary, `condition`.
+        baseline: The value of that column to compare with. By default the lowest number or the first name.
+        detect: The difference in score for which `n_needed` gives the number of items.
+        fallback: The label that an abstention counts as in `f1_fixed` and `accuracy_fixed`. By default the first.
+        thresholds: The limits by which a few-shot curve is classified in the table `regimes`.
+        ordered: Whether `labels` are ratings from lowest to highest. By default three or more numbers are.
+        win: The label or labels that count as a win. It adds the table `win_rates`.
         tie: The label or labels that count as half a win.
         vote: Whether to score each item's majority over its repeats.
-        keep_replies: Whether the page holds a sample of the replies.
-        workers: The processes that share a large input, by default one for each core.
-        scheduler: The address of a Dask scheduler whose workers do the counting.
+        keep_replies: Whether to keep a sample of the replies for the HTML page.
+        workers: How many processes share the input. By default a large input gets one for each core, up to 8, unless
+            `rescore` or a parser object is given.
+        scheduler: The address of a Dask scheduler, whose workers then parse the replies.
         progress: Whether a terminal shows a progress bar, on standard error.
 
     Returns:
@@ -102,6 +105,13 @@ def bench(
 
     Raises:
         ValueError: The input or an argument is bad or ambiguous. The message names the cause.
+
+    Example:
+        ```python
+        report = bench("replies.csv", labels=["positive", "negative"], parsers={"mine": my_parser})
+        print(report)
+        report.scores.to_csv("scores.csv")
+        ```
     """
     if workers is not None and workers < 1:
         raise ValueError(f"the number of workers must be at least 1, not {workers}")
@@ -110,7 +120,7 @@ def bench(
 
         rescore = Rescorer(rescore)
     if labels is None and labels_file:
-        labels, in_file = read_labels(Path(labels_file))
+        labels, in_file = read_labels(Path(labels_file), encoding)
         aliases = {**in_file, **(aliases or {})}
     labels, aliases = _by_name(labels, aliases)
     settings = ReadSettings(
@@ -131,11 +141,11 @@ def bench(
         by=by,
         baseline=None if baseline is None else str(baseline),
         detect=detect,
-        fallback=fallback,
+        fallback=None if fallback is None else str(fallback),
         thresholds=thresholds or Thresholds(),
         ordered=ordered,
-        win=_names(win),
-        tie=_names(tie),
+        win=_label_names(win),
+        tie=_label_names(tie),
         vote=vote,
         annotations=load_annotations(settings.readings),
     )
@@ -146,10 +156,10 @@ def bench(
         counts = _count_all(found, job, workers, scheduler, advance)
     if ordered and labels is None:
         _check_order(counts)
-    return Report(counts, options, inputs(replies, settings), found.description)
+    return Report(counts, options, input_paths(replies, settings), found.description)
 
 
-def describe(replies: Any, settings: ReadSettings, by: str | None, vote: bool) -> Description:
+def dry_run(replies: Any, settings: ReadSettings, by: str | None, vote: bool) -> Description:
     """How `bench` would understand an input."""
     settings = replace(settings, duplicates=settings.duplicates or ("repeats" if vote else None))
     return read_input(_sources(replies), settings, by=AnalysisOptions(by).own_column).description
@@ -164,7 +174,7 @@ def _by_name(labels: Any, aliases: Any) -> tuple[Any, Any]:
     return known.names, known.aliases
 
 
-def _names(labels: Any) -> tuple[str, ...]:
+def _label_names(labels: Any) -> tuple[str, ...]:
     return tuple(map(str, labels if isinstance(labels, list | tuple | set) else [labels]))
 
 
@@ -182,8 +192,8 @@ def _count_all(found: Input, job: CountJob, workers: int | None, scheduler: str 
     whole = found.partitions()
     if workers is None:
         # A model is loaded once, and a function object may hold state that another process would not share.
-        alone = job.rescore is not None or not all(isinstance(each, str) for each in job.functions.values())
-        workers = 1 if alone or sum(part.size for part in whole) < WORTH_SHARING else cores()
+        alone = job.rescore is not None or not all(isinstance(each, str) for each in job.user_parsers.values())
+        workers = 1 if alone or sum(part.size for part in whole) < MIN_PARALLEL_BYTES else default_workers()
     parts = found.partitions(workers) if workers > 1 else whole
     if min(workers, len(parts)) == 1:
         return count(job, chain.from_iterable(parts), advance)
@@ -208,7 +218,7 @@ def _sources(replies: Any) -> Any:
     return list(replies) if isinstance(replies, Iterator) else replies
 
 
-def inputs(sources: Any, settings: ReadSettings) -> list[Path]:
+def input_paths(sources: Any, settings: ReadSettings) -> list[Path]:
     """The files and folders that a run reads, which none of its outputs may replace."""
     sources = _sources(sources)
     every = [*(sources if isinstance(sources, list | tuple) else [sources]), *settings.files]

@@ -19,7 +19,7 @@ from labelparse._util.extras import needs_extra
 T = TypeVar("T")
 R = TypeVar("R")
 Advance = Callable[[int], object]
-"""Is told each time how many more steps are done."""
+"""A callback that takes the number of steps just done."""
 PATIENCE = 15
 """Seconds to wait for the scheduler, and then for its first worker."""
 
@@ -30,7 +30,7 @@ def threaded(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(function, items))
 
 
-def cores() -> int:
+def default_workers() -> int:
     """How many processes to use by default."""
     from joblib import cpu_count  # Unlike the standard library's, it knows a container's limit.
 
@@ -40,7 +40,7 @@ def cores() -> int:
 def in_processes(
     function: Callable[[T, Advance], R], items: Sequence[T], workers: int, advance: Advance
 ) -> Iterator[R]:
-    """The results in order. `function` takes an item and a function to tell its progress, which reaches `advance`.
+    """The results in order. `function` takes an item and a callback for its progress, which reaches `advance`.
 
     Unlike the standard library's pool, joblib needs no `if __name__ == "__main__"` in the user's script.
     """
@@ -52,10 +52,11 @@ def in_processes(
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         done, finished = np.memmap(Path(folder, "done"), int, "w+", shape=len(items)), threading.Event()
 
-        def watch(told: int = 0) -> None:
+        def watch() -> None:
+            reported = 0
             while not finished.wait(0.2):
-                advance(step := int(done.sum()) - told)
-                told += step
+                advance(step := int(done.sum()) - reported)
+                reported += step
 
         threading.Thread(target=watch, daemon=True).start()
         try:

@@ -1,53 +1,50 @@
 """Everything that is known about one task, each part computed when it is first asked for."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from labelparse._util.parallel import threaded
-from labelparse.analysis.comparing import sensitivity
-from labelparse.analysis.comparing.against_baseline import Comparison, compare
-from labelparse.analysis.comparing.pairs import Pairs, all_pairs
-from labelparse.analysis.comparing.regimes import Regime, Thresholds, classify
+from labelparse.analysis.comparing.against_baseline import Comparison, compare_with_baseline
+from labelparse.analysis.comparing.flips import Flip, best_flips, helps_flips, rank_flips
+from labelparse.analysis.comparing.pairs import Pairs, compare_pairs
+from labelparse.analysis.comparing.regimes import Regime, Thresholds, classify_curve
+from labelparse.analysis.comparing.sensitivity import (
+    Grid,
+    Spread,
+    comparable_scores,
+    ranks_of,
+    score_spread,
+    variance_grid,
+)
 from labelparse.analysis.counting.joint_counts import Counts, KeptReply
 from labelparse.analysis.experiment import Experiment, find_experiment
 from labelparse.analysis.group_scores import ResultRow, group_scores
-from labelparse.analysis.groups import Group, Task, arrange, series
-from labelparse.analysis.stats.ratings import numeric_scale
+from labelparse.analysis.groups import Group, Task, arrange_tasks, split_into_series
+from labelparse.analysis.stats.ratings import rating_scale
 from labelparse.analysis.stats.sample import FloatArray, IntArray
 from labelparse.analysis.validation.estimates import Validation, validate
 from labelparse.analysis.votes import majorities
 from labelparse.replies.annotation import Annotations
 from labelparse.replies.values import column_key, listed
 
-DETECT = 0.04
-
 
 @dataclass(frozen=True)
 class AnalysisOptions:
-    """What a user asks of the counts."""
+    """What a user asks of the counts. `labelparse.bench` explains each option."""
 
     by: str | None = None
-    """The column to compare along. By default the shot count, or else the condition."""
     baseline: str | None = None
-    """The value of that column to compare with. By default the lowest number or the first name."""
-    detect: float = DETECT
-    """The difference for which the needed number of items is given."""
+    detect: float = 0.04
     fallback: str | None = None
-    """The fixed label that stands in for an abstention. By default the first."""
     thresholds: Thresholds = field(default_factory=Thresholds)
     ordered: bool | None = None
-    """Whether the labels are a scale. By default they are if they are three or more numbers."""
     win: Sequence[str] = ()
-    """The labels that count as a win, for win rates."""
     tie: Sequence[str] = ()
-    """The labels that count as half a win."""
     vote: bool = False
-    """Whether to score each item's majority over its repeats."""
     annotations: Annotations | None = None
 
     def __post_init__(self) -> None:
@@ -64,16 +61,6 @@ class AnalysisOptions:
     def own_column(self) -> str | None:
         """The column to compare along, unless it is one of those that make a group anyway."""
         return None if self.by is None or column_key(self.by) in ("model", "shots", "condition") else self.by
-
-
-class Grid(NamedTuple):
-    """The shares of variance on a complete grid of parsers, models and conditions."""
-
-    group: Group
-    left_out: list[str]
-    """The models that lack a condition."""
-    shares: dict[str, float]
-    without_exact: dict[str, float]
 
 
 class Analysis:
@@ -106,15 +93,15 @@ class Analysis:
             self.along = "by" if options.own_column else column_key(options.by)
         self.along_name = options.own_column or self.along
         self.levels = sweep.values(self.along)
+        """The values along which a series runs."""
         wanted = options.baseline
-        named = [level for level in self.levels if wanted is None or _is_level(wanted, level)]
-        self.has_baseline = bool(named)
-        self.baseline = wanted if wanted in named or not named else named[0]
+        matching = [level for level in self.levels if wanted is None or _is_level(wanted, level)]
+        self.baseline = wanted if wanted in matching or not matching else matching[0]
         self.varying = [name for name in ("condition", "by", "shots") if len(task.values(name)) > 1]
         self.parsers = list(dict.fromkeys(name for group in task.groups for name in group.columns))
         """The reference, and each parser that any group has."""
-        self.series = series(sweep.groups, self.along)
-        self._graded = series(sweep.graded, self.along)
+        self.series = split_into_series(sweep.groups, self.along)
+        self._graded = split_into_series(sweep.graded, self.along)
 
     @property
     def total(self) -> int:
@@ -126,7 +113,7 @@ class Analysis:
         return value
 
     def shown(self, columns: Sequence[str]) -> dict[int, str]:
-        """The columns to show side by side, by place. Where nothing was read, the reference is the default."""
+        """The columns to show side by side, by place. With nothing annotated, the reference is the default."""
         return {place: name for place, name in enumerate(columns) if place or self.task.annotated_share}
 
     @property
@@ -137,14 +124,11 @@ class Analysis:
 
     @cached_property
     def scale(self) -> FloatArray | None:
-        """Each label's value, if the labels are ordered. Ordered words count 1, 2, 3 and so on."""
-        task, ordered = self.task, self.options.ordered
-        if ordered is False or task.multiple or task.has_targets or any(group.counts.varied for group in task.groups):
+        """Each label's value, if the labels are ordered."""
+        task = self.task
+        if task.multiple or task.has_targets or any(group.counts.varied for group in task.groups):
             return None
-        numbers = numeric_scale(task.labels)
-        if ordered:
-            return np.arange(1.0, len(task.labels) + 1) if numbers is None else numbers
-        return numbers if len(task.labels) > 2 else None
+        return rating_scale(task.labels, self.options.ordered)
 
     @cached_property
     def win_values(self) -> FloatArray | None:
@@ -156,9 +140,9 @@ class Analysis:
 
     @cached_property
     def scores(self) -> dict[Group, dict[str, ResultRow]]:
-        groups = self.task.groups
-        found = threaded(lambda group: group_scores(self.task, group, self.options.fallback), groups)
-        return {group: self.validation.correct_scores(group, rows) for group, rows in zip(groups, found, strict=True)}
+        """By group, and then by parser or `REFERENCE`."""
+        found = threaded(lambda group: group_scores(self.validation, group, self.options.fallback), self.task.groups)
+        return dict(zip(self.task.groups, found, strict=True))
 
     @cached_property
     def comparisons(self) -> dict[Group, Comparison]:
@@ -167,63 +151,46 @@ class Analysis:
 
     def _compare(self, groups: list[Group]) -> list[Comparison]:
         baseline = next((group for group in groups if self.level(group) == self.baseline), None)
-        return compare(self.validation, groups, baseline, self.options.detect)
+        return compare_with_baseline(self.validation, groups, baseline, self.options.detect)
 
     @cached_property
-    def spreads(self) -> list[sensitivity.Spread]:
-        return [sensitivity.spread(self.validation, groups) for groups in self._graded]
+    def spreads(self) -> list[Spread]:
+        return [score_spread(self.validation, groups) for groups in self._graded]
 
     @cached_property
     def grids(self) -> list[Grid]:
-        groups = defaultdict(list)
+        alike = defaultdict(list)
         for group in self.sweep.graded:
-            groups[group.key._replace(**{"model": "", self.along: ""})].append(group)  # type: ignore[arg-type]
-        return [grid for groups in groups.values() if (grid := self._grid(groups))]
-
-    def _grid(self, groups: list[Group]) -> Grid | None:
-        levels = 1 if self.along == "model" else len({self.level(group) for group in groups})
-        models = Counter(group.key.model for group in groups)
-        groups = [group for group in groups if models[group.key.model] == levels]
-        if len(groups) < 2:
-            return None
-        table = sensitivity.scores(self.validation, groups).T.reshape(-1, len(groups) // levels, levels)
-        factors = "parser", "model", self.along_name
-        shares = (
-            sensitivity.variance_shares(table[sensitivity.parser_columns(self.task, exact)], factors)
-            for exact in (True, False)
-        )
-        return Grid(groups[0], [model for model, has in models.items() if has < levels], *shares)
+            alike[group.key._replace(**{"model": "", self.along: ""})].append(group)  # type: ignore[arg-type]
+        found = (variance_grid(self.validation, groups, self.along, self.along_name) for groups in alike.values())
+        return [grid for grid in found if grid]
 
     @cached_property
     def models_by_condition(self) -> list[list[Group]]:
         """For each condition that several models share, their groups."""
-        groups = [groups for groups in series(self.sweep.graded, "model") if len(groups) > 1]
-        return sorted(groups, key=lambda groups: self.levels.index(self.level(groups[0])))
+        found = [models for models in split_into_series(self.sweep.graded, "model") if len(models) > 1]
+        return sorted(found, key=lambda models: self.levels.index(self.level(models[0])))
 
     @cached_property
     def ranks(self) -> dict[Group, IntArray]:
-        ranked = (
-            zip(groups, sensitivity.ranks(self.validation, groups), strict=True) for groups in self.models_by_condition
-        )
-        return {group: row for models in ranked for group, row in models}
+        """Each group's rank among the models of its condition, by column."""
+        found: dict[Group, IntArray] = {}
+        for models in self.models_by_condition:
+            found.update(zip(models, ranks_of(comparable_scores(self.validation, models)), strict=True))
+        return found
 
     @cached_property
     def pairs(self) -> list[Pairs]:
         """For each of `models_by_condition`, every pair of its models."""
-        return [all_pairs(self.validation, groups) for groups in self.models_by_condition]
+        return [compare_pairs(self.validation, models) for models in self.models_by_condition]
 
     @cached_property
-    def flips(self) -> list[sensitivity.Flip]:
-        found = [flip for pairs in self.pairs for flip in sensitivity.rank_flips(self.task, pairs)]
-        if self.along != "model":
-            found += [
-                flip
-                for groups in self._graded
-                if len(groups) > 2
-                for flip in sensitivity.best_flips(self.validation, groups)
-            ]
-            found += sensitivity.helps_flips(self.task, self.comparisons.values())
-        return found
+    def flips(self) -> list[Flip]:
+        found = [flip for pairs in self.pairs for flip in rank_flips(self.task, pairs)]
+        if self.along == "model":
+            return found
+        found += [flip for groups in self._graded if len(groups) > 2 for flip in best_flips(self.validation, groups)]
+        return found + helps_flips(self.task, self.comparisons.values())
 
     @cached_property
     def regimes(self) -> dict[Group, dict[str, Regime]]:
@@ -233,13 +200,13 @@ class Analysis:
         return {groups[0]: self._regimes(groups) for groups in self._graded}
 
     def _regimes(self, groups: list[Group]) -> dict[str, Regime]:
-        places = {group.key.shots: place for place, group in enumerate(groups) if group.key.shots is not None}
-        tests = {k: self.comparisons[groups[place]] for k, place in places.items() if groups[place] in self.comparisons}
-        table = sensitivity.scores(self.validation, groups)
+        scores = zip(groups, comparable_scores(self.validation, groups), strict=True)
+        curve = {group.key.shots: row for group, row in scores if group.key.shots is not None}
+        tests = {group.key.shots: self.comparisons.get(group) for group in groups}
         return {
-            name: classify(
-                {shots: table[place, column] for shots, place in places.items()},
-                {shots: test.conclusion(column) for shots, test in tests.items()},
+            name: classify_curve(
+                {shots: row[column] for shots, row in curve.items()},
+                {shots: test.conclusion(column) for shots in curve if (test := tests[shots])},
                 self.options.thresholds,
                 chance=1 / len(groups[0].outcomes[0].labels),
             )
@@ -256,9 +223,9 @@ def _is_level(text: str, level: str | int | None) -> bool:
 
 def analyse(counts: Counts, options: AnalysisOptions) -> list[Analysis]:
     """An analysis of each task."""
-    found, unvoted = [], arrange(counts)
-    tasks = arrange(majorities(counts)) if options.vote and unvoted else unvoted
-    # A sample of replies says nothing sure of their majorities.
+    found, unvoted = [], arrange_tasks(counts)
+    tasks = arrange_tasks(majorities(counts)) if options.vote and unvoted else unvoted
+    # A sample of replies gives no estimate for their majorities.
     validations = validate(tasks, None if options.vote else options.annotations)
     for task, before_vote in zip(tasks, unvoted, strict=True):
         sources = ((model, file) for name, model, file in counts.sources if name == task.name)
@@ -268,13 +235,19 @@ def analyse(counts: Counts, options: AnalysisOptions) -> list[Analysis]:
     if not found:
         failed = sum(group.failed for group in counts.groups.values())
         raise ValueError(f"there are no replies to score: all {failed:,} requests failed" if failed else "no replies")
-    if not any(each.has_baseline for each in found):
+    _check_options(options, found)
+    return found
+
+
+def _check_options(options: AnalysisOptions, found: list[Analysis]) -> None:
+    """Refuse an option that fits no task."""
+    if not any(each.baseline in each.levels for each in found):
         values = ", ".join(map(repr, found[0].levels[:10]))
         raise ValueError(f"the baseline {options.baseline!r} is no value of {found[0].along_name}: it has {values}")
-    labels = dict.fromkeys(label for task in tasks for label in task.labels)
+    labels = dict.fromkeys(label for each in found for label in each.task.labels)
     fallback = () if options.fallback is None else (options.fallback,)
-    for role, named in ("fallback", fallback), ("win", options.win), ("tie", options.tie):
-        if unknown := [label for label in named if label not in labels]:
+    for role, given in ("fallback", fallback), ("win", options.win), ("tie", options.tie):
+        if unknown := [label for label in given if label not in labels]:
             raise ValueError(f"the {role} {unknown[0]!r} is not among the labels: {listed(labels)}")
     if options.ordered and all(each.scale is None for each in found):
         raise ValueError(
@@ -282,4 +255,3 @@ def analyse(counts: Counts, options: AnalysisOptions) -> list[Analysis]:
         )
     if options.win and all(each.win_values is None for each in found):
         raise ValueError("--win needs one label a reply")
-    return found

@@ -1,17 +1,25 @@
-"""The statistics of one group: each parser's rates and scores, its per-class F1 and its confusion."""
+"""The table `scores` for one group: each parser's failure rate, scores and bias."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from labelparse.analysis.counting.joint_counts import CAUSES
 from labelparse.analysis.groups import Group, Task
-from labelparse.analysis.stats import metrics
 from labelparse.analysis.stats.intervals import bootstrap, rate
-from labelparse.analysis.stats.sample import FloatArray, IntArray, Sample
+from labelparse.analysis.stats.metrics import METRICS, policy_totals
+from labelparse.analysis.stats.sample import FloatArray
+from labelparse.analysis.validation.estimates import Validation
 
 ResultRow = dict[str, Any]
 POLICIES = ("dropped", "random", "fixed", "ceiling")
+
+
+def as_rows(columns: Mapping[str, Any], key: ResultRow | None = None) -> Iterator[ResultRow]:
+    """Rows of plain values from lists or arrays of one length. Each row begins with `key`."""
+    lists = (each.ravel().tolist() if isinstance(each, np.ndarray) else each for each in columns.values())
+    return ((key or {}) | dict(zip(columns, values, strict=True)) for values in zip(*lists, strict=True))
 
 
 def cause_column(cause: str) -> str:
@@ -19,48 +27,38 @@ def cause_column(cause: str) -> str:
     return f"pfr_{cause.replace('-', '_')}"
 
 
-def group_scores(task: Task, group: Group, fallback: str | None = None) -> dict[str, ResultRow]:
+def group_scores(validation: Validation, group: Group, fallback: str | None) -> dict[str, ResultRow]:
     """A row for the reference and for each parser. A value that cannot be given is NaN."""
-    sample, graded = group.sample, group.sample.graded
+    task, sample, graded = validation.task, group.sample, group.sample.graded
     failed = sample.readings < 0
-    said = np.maximum(sample.readings, -1)
-    differs = said != said[:, :1]
-    found = bootstrap(graded)
+    found = validation.correct_scores(group, bootstrap(graded) | {"pfr": rate(sample, failed)})
     against_reference = {
-        **found[f"{task.metric}_bias"].named("bias"),
-        **found["accuracy_bias"].named("accuracy_bias"),
-        "misread": sample.counts @ (differs & ~failed) / len(sample),
-        "disagreement": sample.counts @ differs / len(sample),
+        **found[f"{task.metric}_bias"].as_columns("bias"),
+        **found["accuracy_bias"].as_columns("accuracy_bias"),
+        "misread": validation.disagreement(group, among=~failed),
+        "disagreement": validation.disagreement(group, among=np.ones_like(failed)),
     }
-    unjudged = np.array([name == "default" and not group.annotated for name in group.columns])
-    values_by_name = {
-        **rate(sample, failed).named("pfr"),
-        **found["accuracy"].named("accuracy"),
-        **found["f1"].named("f1"),
-        **(found["micro_f1"].named("micro_f1") if task.multiple else {}),
-        **{name: np.where(unjudged, np.nan, values) for name, values in against_reference.items()},
+    # With nothing annotated, the default parser is the reference, so its differences are unknown and not 0.
+    unknown = np.array([name == "default" and not group.annotated for name in group.columns])
+    metrics = ["accuracy", "f1", "micro_f1"] if task.multiple else ["accuracy", "f1"]
+    by_parser = {
+        **{column: values for name in ("pfr", *metrics) for column, values in found[name].as_columns(name).items()},
+        **{name: np.where(unknown, np.nan, values) for name, values in against_reference.items()},
         **_by_policy(task, group, fallback),
         "n_dropped": graded.counts @ ~failed,
-        **{
-            cause_column(cause): sample.counts @ (sample.readings == -1 - place) / len(sample)
-            for place, cause in enumerate(CAUSES)
-        },
+        **{cause_column(cause): sample.share(sample.readings == -1 - place) for place, cause in enumerate(CAUSES)},
     }
     shared = {
         "n_gold": len(graded),
         "items": len(sample.items),
         "failed": group.counts.failed,
         "read": group.annotated / len(sample),
-        "reference_accuracy": found["accuracy"].value[0].item(),
-        "reference_f1": found["f1"].value[0].item(),
-        **({"reference_micro_f1": found["micro_f1"].value[0].item()} if task.multiple else {}),
+        **{f"reference_{name}": found[name].value[0].item() for name in metrics},
         "truncated": group.counts.truncated / group.counts.replies,
+        "reference_basis": validation.basis_of([group]),
     }
-    rows = zip(*(values.tolist() for values in values_by_name.values()), strict=True)
-    return {
-        name: {"n": len(sample), "metric": task.metric, **dict(zip(values_by_name, row, strict=True)), **shared}
-        for name, row in zip(group.columns, rows, strict=True)
-    }
+    rows = as_rows(by_parser, {"n": len(sample), "metric": task.metric})
+    return {name: row | shared for name, row in zip(group.columns, rows, strict=True)}
 
 
 def _by_policy(task: Task, group: Group, fallback: str | None) -> dict[str, FloatArray]:
@@ -70,41 +68,15 @@ def _by_policy(task: Task, group: Group, fallback: str | None) -> dict[str, Floa
         return {f"{name}_{policy}": np.full(len(group.columns), np.nan) for name in names for policy in POLICIES}
     number = {label: place for place, label in enumerate(task.labels)}
     fixed = [fallback if fallback and fallback in each.labels else each.labels[0] for each in group.outcomes]
-    totals = metrics.policy_totals(
+    totals = policy_totals(
         graded,
-        np.array([max(len(each.targets), 1) / len(each.labels) for each in group.outcomes]),
-        np.array([number[label] for label in fixed]),
-        np.array([each.is_right(label) for each, label in zip(group.outcomes, fixed, strict=True)]),
+        chance=np.array([max(len(each.targets), 1) / len(each.labels) for each in group.outcomes]),
+        fallback=np.array([number[label] for label in fixed]),
+        fallback_right=np.array([each.is_right(label) for each, label in zip(group.outcomes, fixed, strict=True)]),
     )
-    return {
-        f"{name}_{policy}": np.where(
-            (totals[policy][:, 2].sum(axis=1) > 0) & (name != "f1" or graded.classes > 1),
-            metrics.METRICS[name](totals[policy]),
-            np.nan,
-        )
-        for name in names
-        for policy in POLICIES
-    }
-
-
-def per_class(totals: FloatArray) -> dict[str, FloatArray]:
-    """Support, precision, recall and F1, by column and class. Precision is NaN for a class that is never predicted."""
-    hits, predicted, support = np.moveaxis(totals, 1, 0)
-    with np.errstate(invalid="ignore"):
-        return {
-            "support": support.round().astype(int),
-            "precision": hits / predicted,
-            "recall": hits / support,
-            "f1": np.where(support > 0, metrics.class_f1(totals), np.nan),
-        }
-
-
-def confusion(sample: Sample, answers: int) -> tuple[IntArray, IntArray, IntArray, IntArray]:
-    """The column, gold, reading and count of each entry that is not 0. The reading `answers` is no label."""
-    seen = np.flatnonzero(sample.counts * (sample.gold >= 0))
-    said = np.where(sample.readings[seen] < 0, answers, sample.readings[seen])
-    shape = said.shape[1], answers, answers + 1
-    places = np.ravel_multi_index((np.arange(shape[0]), sample.gold[seen, None], said), shape)
-    entries, entry = np.unique(places, return_inverse=True)
-    column, gold, reading = np.unravel_index(entries, shape)
-    return column, gold, reading, np.bincount(entry.ravel(), sample.counts[seen].repeat(shape[0])).astype(int)
+    found = {}
+    for name in names:
+        for policy in POLICIES:
+            is_defined = (totals[policy][:, 2].sum(axis=1) > 0) & (name != "f1" or graded.classes > 1)
+            found[f"{name}_{policy}"] = np.where(is_defined, METRICS[name](totals[policy]), np.nan)
+    return found

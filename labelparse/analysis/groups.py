@@ -6,14 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from string import ascii_uppercase
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from labelparse.analysis.counting.joint_counts import (
-    MODEL_ALONE,
-    MODEL_LAST,
     REFERENCE,
     Counts,
     GroupCounts,
@@ -22,10 +19,9 @@ from labelparse.analysis.counting.joint_counts import (
     ParseResult,
     answer_name,
 )
+from labelparse.analysis.counting.user_parsers import RESERVED_NAMES
 from labelparse.analysis.stats.intervals import has_small_classes
-from labelparse.analysis.stats.sample import IntArray, Sample, indicator_matrix
-from labelparse.parsing.parser import BUILT_IN
-from labelparse.replies import Answer
+from labelparse.analysis.stats.sample import IntArray, Sample, SparseArray, number_sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +35,7 @@ class Group:
     outcomes: list[Outcome]
     sample: Sample
     items: dict[str, int]
-    """The number of each named item, which is the same in all of a task's samples."""
+    """The number of each item that has an id, which is the same in all of a task's samples."""
 
     @cached_property
     def annotated(self) -> int:
@@ -66,9 +62,12 @@ class Group:
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """The groups that share a task, and so its labels and its metric."""
+
     name: str
     labels: tuple[str, ...]
     metric: str
+    """`f1` for classes, `accuracy` for options, and `micro_f1` for several labels a reply."""
     columns: tuple[str, ...]
     """The columns that every group has. They come first in each."""
     groups: list[Group]
@@ -104,7 +103,7 @@ class Task:
     def own_parsers(self) -> list[str]:
         """The user's functions and stored predictions."""
         names = dict.fromkeys(name for group in self.groups for name in group.columns[1:])
-        return [name for name in names if name not in (*BUILT_IN, MODEL_ALONE, MODEL_LAST)]
+        return [name for name in names if name not in RESERVED_NAMES]
 
     @cached_property
     def graded(self) -> list[Group]:
@@ -113,13 +112,13 @@ class Task:
 
     @cached_property
     def primary_metric(self) -> str:
-        """The score to lead with: the metric, but accuracy where most groups can have no macro-F1 interval."""
+        """What ranks and tests use: `metric`, but accuracy where most groups can have no macro-F1 interval."""
         small = self.metric == "f1" and sum(has_small_classes(group.sample.graded) for group in self.graded)
         return "accuracy" if 2 * small > len(self.graded) else self.metric
 
     @property
     def bias_column(self) -> str:
-        """The column of the scores that holds the leading score's bias."""
+        """The column of the scores that holds the primary metric's bias."""
         return "bias" if self.primary_metric == self.metric else "accuracy_bias"
 
     @cached_property
@@ -134,15 +133,16 @@ class Task:
         return "none" if "model" not in readers else "all" if len(readers) == 1 else "some"
 
     def scored(self, group: Group) -> Sample:
-        """What the leading score of a group is computed from."""
-        return group.sample.graded.pooled if self.primary_metric == "accuracy" else group.sample.graded.plain
+        """What a group's primary metric is computed from."""
+        graded = group.sample.graded
+        return graded.right_or_wrong if self.primary_metric == "accuracy" else graded.without_reasons
 
     def values(self, field: str) -> list[str | int | None]:
         """The values of one part of the groups' keys, in the order in which they are shown."""
         return _ordered([getattr(group.key, field) for group in self.groups], field)
 
 
-def arrange(counts: Counts) -> list[Task]:
+def arrange_tasks(counts: Counts) -> list[Task]:
     """The tasks that have replies, with names in the order that they came and numbers ascending."""
     keys = counts.answered()
     ranks = {
@@ -165,68 +165,62 @@ def _ordered(values: Sequence[str | int | None], field: str) -> list[str | int |
         return sorted(distinct, key=bool)  # The unnamed condition is the plain one.
 
 
+class _Numbering(NamedTuple):
+    """How one task's answers and items become the numbers in its samples."""
+
+    answers: dict[Any, int]
+    items: dict[str, int]
+    classes: int
+    sets: "SparseArray | None" = None
+
+
 def _task(name: str, groups: dict[GroupKey, GroupCounts]) -> Task:
     first_labels, first_texts = next(group.first.choices for group in groups.values() if group.first)
     outcomes = [outcome for group in groups.values() for outcome in group.items]
     offered = [first_labels, *sorted({id(outcome.labels): outcome.labels for outcome in outcomes}.values())]
     labels = {label: number for number, label in enumerate(dict.fromkeys(chain.from_iterable(offered)))}
-    named = {item for group in groups.values() for items in group.items.values() for item in items}
-    items = {item: number for number, item in enumerate(sorted(item for item in named if item is not None))}
+    ids = {item for group in groups.values() for items in group.items.values() for item in items if item is not None}
+    items = {item: number for number, item in enumerate(sorted(ids))}
 
-    answers: dict[Any, int] = labels
-    metric, classes, sets = "accuracy", 1, None
     if any(group.multiple for group in groups.values()):
         given = {each for outcome in outcomes for each in (outcome.gold, outcome.reference, *outcome.results)}
-        members = {each: [labels[label] for label in each] for each in given if isinstance(each, tuple)}
-        answers = {each: number for number, each in enumerate(sorted(members, key=members.__getitem__))}
-        metric, classes = "micro_f1", max(len(labels), 2)
-        sets = indicator_matrix((members[each] for each in answers), classes)
-    elif not any(group.varied for group in groups.values()) and not any(outcome.targets for outcome in outcomes):
+        answers, sets = number_sets(given, labels)
+        metric, numbering = "micro_f1", _Numbering(answers, items, sets.shape[1], sets)
+    elif any(group.varied for group in groups.values()) or any(outcome.targets for outcome in outcomes):
+        metric, numbering = "accuracy", _Numbering(labels, items, classes=1)
+    else:
         # Letters that come without texts are the keys of options which the file does not show.
         are_keys = first_texts is None and [label.upper() for label in labels] == [*ascii_uppercase[: len(labels)]]
-        metric, classes = "accuracy" if are_keys else "f1", len(labels)
+        metric, numbering = "accuracy" if are_keys else "f1", _Numbering(labels, items, len(labels))
 
-    # A stored prediction is a parser only where it stands beside every reply.
-    parsers = {key: common_parsers(group.items) for key, group in groups.items()}
     columns = (REFERENCE, *common_parsers(outcomes))
-    made = [
-        _cell(key, group, tuple(dict.fromkeys(columns + parsers[key])), answers, items, classes, sets)
-        for key, group in groups.items()
-    ]
-    return Task(name, tuple(labels), metric, columns, made, tuple(map(answer_name, answers)))
+    made = [_group(key, counts, columns, numbering) for key, counts in groups.items()]
+    return Task(name, tuple(labels), metric, columns, made, tuple(map(answer_name, numbering.answers)))
 
 
 def common_parsers(outcomes: Iterable[Outcome]) -> tuple[str, ...]:
+    """The parsers that every reply has. A stored prediction may be missing from some."""
     first, *others = sorted({outcome.parsers for outcome in outcomes})
     return tuple(name for name in first if all(name in other for other in others))
 
 
-def _cell(
-    key: GroupKey,
-    counts: GroupCounts,
-    columns: tuple[str, ...],
-    answers: dict[Answer, int],
-    items: dict[str, int],
-    classes: int,
-    sets: "csr_array[Any] | None",
-) -> Group:
-    def number(result: ParseResult) -> int:
-        return -1 - result if isinstance(result, int) else answers[result]
+def _group(key: GroupKey, counts: GroupCounts, task_columns: tuple[str, ...], numbering: _Numbering) -> Group:
+    answers, items, classes, sets = numbering
+    columns = tuple(dict.fromkeys(task_columns + common_parsers(counts.items)))
 
-    rows = {
-        outcome: [-1 if outcome.gold is None else answers[outcome.gold], *map(number, outcome.results_of(columns))]
-        for outcome in counts.items
-    }
+    def number(result: ParseResult | None) -> int:
+        return -1 if result is None else -1 - result if isinstance(result, int) else answers[result]
+
+    rows = {outcome: [number(outcome.gold), *map(number, outcome.results_of(columns))] for outcome in counts.items}
     # A fixed order gives the same resamples however the replies were ordered or split.
     outcomes = sorted(rows, key=lambda outcome: (rows[outcome], outcome.is_annotated, outcome.labels, outcome.targets))
     table = np.array([rows[outcome] for outcome in outcomes])
     accepted = None
     if any(outcome.targets for outcome in outcomes):
         accepted = np.array([list(map(each.is_right, each.results_of(columns))) for each in outcomes])
-    replies = _replies([counts.items[each] for each in outcomes], items)
-    return Group(
-        key, counts, columns, outcomes, Sample(table[:, 0], table[:, 1:], *replies, classes, sets, accepted), items
-    )
+    outcome, item = _replies([counts.items[each] for each in outcomes], items)
+    sample = Sample(table[:, 0], table[:, 1:], outcome, item, classes, sets, accepted)
+    return Group(key, counts, columns, outcomes, sample, items)
 
 
 def _replies(by_outcome: list[list[str | None]], items: dict[str, int]) -> tuple[IntArray, IntArray]:
@@ -236,8 +230,8 @@ def _replies(by_outcome: list[list[str | None]], items: dict[str, int]) -> tuple
     return outcome, np.fromiter((-place if name is None else items[name] for place, name in names), int)
 
 
-def series(groups: Iterable[Group], along: str) -> list[list[Group]]:
-    """The groups, grouped so that those of a group differ only in the key `along`."""
+def split_into_series(groups: Iterable[Group], along: str) -> list[list[Group]]:
+    """Lists of the groups that differ only in the key `along`, such as one model's shot counts."""
     found = defaultdict(list)
     for group in groups:
         found[tuple(value for name, value in group.key._asdict().items() if name != along)].append(group)

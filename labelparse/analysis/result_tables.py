@@ -1,19 +1,24 @@
 """An analysis as tables: rows of plain values, from which every output is made."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from math import isnan
+from typing import Any
 
 import numpy as np
 
 from labelparse.analysis.analysis import Analysis
-from labelparse.analysis.comparing.pairs import TIE
-from labelparse.analysis.comparing.sensitivity import parser_columns
+from labelparse.analysis.comparing.sensitivity import comparable_scores, parser_columns
 from labelparse.analysis.counting.joint_counts import REFERENCE
-from labelparse.analysis.group_scores import ResultRow, confusion, per_class
+from labelparse.analysis.group_scores import ResultRow, as_rows
 from labelparse.analysis.groups import Group
+from labelparse.analysis.stats.all_pairs import TIE
 from labelparse.analysis.stats.intervals import ENDS
-from labelparse.analysis.stats.ratings import distribution, ratings
-from labelparse.analysis.stats.sample import FloatArray, IntArray
+from labelparse.analysis.stats.metrics import confusion, per_class
+from labelparse.analysis.stats.ratings import label_shares, ratings
+from labelparse.analysis.stats.sample import FloatArray, shared_items
+from labelparse.analysis.stats.significance import MIN_SHARED
+from labelparse.analysis.validation.aliases import off_list_answers
+from labelparse.analysis.validation.annotators import annotator_agreement
 from labelparse.analysis.votes import vote_statistics
 from labelparse.parsing.result import BOTTOM
 
@@ -21,6 +26,7 @@ _RANKING = "rank", "tied", "best_rank", "worst_rank"
 
 
 def key_of(analysis: Analysis, group: Group, *without: str) -> ResultRow:
+    """The columns that begin a group's rows. Those named in `without` are blank."""
     key: ResultRow = group.key.row | {"by": group.key.by} | dict.fromkeys(without)
     by = key.pop("by")
     return key if analysis.options.own_column is None else key | {by_column(analysis): by}
@@ -38,23 +44,26 @@ def _scores(analysis: Analysis) -> Iterator[ResultRow]:
 
 
 def _per_class(analysis: Analysis) -> Iterator[ResultRow]:
+    labels = analysis.task.labels
     for group in analysis.task.graded:
         if group.sample.classes > 1:
-            key = key_of(analysis, group)
-            values_by_name = {name: values.tolist() for name, values in per_class(group.sample.graded.totals).items()}
-            for column, parser in enumerate(group.columns):
-                for place, label in enumerate(analysis.task.labels):
-                    row = {name: values[column][place] for name, values in values_by_name.items()}
-                    yield key | {"parser": parser, "label": label} | row
+            found = per_class(group.sample.graded.totals[:, :, : len(labels)])
+            yield from as_rows(_parsers_by_labels(group, labels) | found, key_of(analysis, group))
+
+
+def _parsers_by_labels(group: Group, labels: Sequence[str]) -> dict[str, Any]:
+    """The columns that name the entries of an array by parser and label."""
+    return {"parser": [parser for parser in group.columns for _ in labels], "label": [*labels] * len(group.columns)}
 
 
 def _confusion(analysis: Analysis) -> Iterator[ResultRow]:
     """The entries of the confusion matrices that are not 0."""
-    names = (*analysis.task.answers, BOTTOM)
+    names = np.array([*analysis.task.answers, BOTTOM], object)
     for group in analysis.task.graded:
-        key, entries = key_of(analysis, group), (each.tolist() for each in confusion(group.sample, len(names) - 1))
-        for column, gold, said, count in zip(*entries, strict=True):
-            yield key | {"parser": group.columns[column], "gold": names[gold], "reading": names[said], "count": count}
+        column, gold, said, count = confusion(group.sample, len(names) - 1)
+        parsers = np.array(group.columns, object)[column]
+        table = {"parser": parsers, "gold": names[gold], "reading": names[said], "count": count}
+        yield from as_rows(table, key_of(analysis, group))
 
 
 def _comparisons(analysis: Analysis) -> Iterator[ResultRow]:
@@ -112,15 +121,25 @@ def _ranks(analysis: Analysis) -> Iterator[ResultRow]:
             yield key_of(analysis, group) | {"parser": parser, "metric": analysis.task.primary_metric} | ranking
 
 
+def _shared_scores(analysis: Analysis) -> dict[Group, float]:
+    """Where models are ranked on fewer items than some of them have, the reference's scores on those."""
+    found: dict[Group, float] = {}
+    for models in analysis.models_by_condition:
+        samples = [group.sample.graded for group in models]
+        if MIN_SHARED <= len(shared_items(*samples)) < max(len(sample.items) for sample in samples):
+            found.update(zip(models, comparable_scores(analysis.validation, models)[:, 0].tolist(), strict=True))
+    return found
+
+
 def leaderboard(analysis: Analysis) -> list[ResultRow]:
     """Each group's score and rank by the reference. Within a condition the best is first."""
-    lead, rankings = analysis.task.primary_metric, _rankings(analysis)
+    metric, rankings, shared_scores = analysis.task.primary_metric, _rankings(analysis), _shared_scores(analysis)
     rows = [
         key_of(analysis, group)
-        | {"group": group}
+        | {"group": group, "shared_score": shared_scores.get(group)}
         | {"cell": group}  # OLD NAME
         | {name: scores[REFERENCE][name] for name in ("n", "pfr", "truncated")}
-        | {f"score{end}": scores[REFERENCE][lead + end] for end in ENDS}
+        | {f"score{end}": scores[REFERENCE][metric + end] for end in ENDS}
         | (rankings[group][REFERENCE] if group in rankings else dict.fromkeys(_RANKING))
         for group, scores in analysis.scores.items()
     ]
@@ -134,19 +153,14 @@ def leaderboard(analysis: Analysis) -> list[ResultRow]:
 
 
 def _pairs(analysis: Analysis) -> Iterator[ResultRow]:
-    columns = analysis.task.columns
-    every, without_exact = (parser_columns(analysis.task, exact) for exact in (True, False))
+    """The first of a pair is the one that the parsers agree is ahead, or else the one that the reference puts ahead."""
+    names, (every, without_exact) = np.array(analysis.task.columns, object), parser_columns(analysis.task)
     for pairs in analysis.pairs:
-        key = key_of(analysis, pairs.groups[0], "model")
         models = np.array([group.key.model for group in pairs.groups], object)
-        reference = pairs.difference[:, 0]
+        reference, agreed = pairs.difference[:, 0], pairs.unanimous(without_exact)
         lead = np.where(np.abs(reference) > TIE, reference, pairs.difference.sum(axis=1))
-        swap = np.where(pairs.unanimous(without_exact), pairs.unanimous(without_exact), lead) < 0
-        turn = np.where(swap, -1, 1)[:, None]
-        difference, (patterns, pattern) = (
-            pairs.difference * turn,
-            np.unique(pairs.signs * turn, axis=0, return_inverse=True),
-        )
+        swap = np.where(agreed, agreed, lead) < 0
+        difference, signs = (np.where(swap[:, None], -each, each) for each in (pairs.difference, pairs.signs))
         table = {
             "first": models[np.where(swap, pairs.second, pairs.first)],
             "second": models[np.where(swap, pairs.first, pairs.second)],
@@ -159,25 +173,26 @@ def _pairs(analysis: Analysis) -> Iterator[ResultRow]:
             "difference_max": difference.max(axis=1),
             "conclusion": pairs.conclusions(every),
             "conclusion_without_exact": pairs.conclusions(without_exact),
+            "ahead_by": [", ".join(names[each]) for each in signs > 0],
+            "behind_by": [", ".join(names[each]) for each in signs < 0],
         }
-        for name, sign in ("ahead_by", 1), ("behind_by", -1):
-            parsers = [", ".join(columns[at] for at in np.flatnonzero(signs == sign)) for signs in patterns]
-            table[name] = np.array(parsers, object)[pattern.ravel()]
-        for values in zip(*(np.asarray(each).tolist() for each in table.values()), strict=True):
-            yield key | dict(zip(table, values, strict=True))
+        yield from as_rows(table, key_of(analysis, pairs.groups[0], "model"))
 
 
 def _flips(analysis: Analysis) -> Iterator[ResultRow]:
     for flip in analysis.flips:
         field = "model" if flip.kind == "rank" else analysis.along
-        row: ResultRow = {"kind": flip.kind, "first": getattr(flip.first.key, field)}
-        row |= {"second": getattr(flip.second.key, field), "metric": analysis.task.primary_metric, "n": flip.n}
+        row = key_of(analysis, flip.first, field) | {
+            "kind": flip.kind,
+            "first": getattr(flip.first.key, field),
+            "second": getattr(flip.second.key, field),
+            "metric": analysis.task.primary_metric,
+            "n": flip.n,
+        }
         for sign, side in ("above", flip.above), ("below", flip.below):
             row |= {f"{sign}_{part}": getattr(side, part) for part in ("parser", "difference", "p_holm")}
-        row |= {
-            part: getattr(flip, part) for part in ("significant", "without_exact", "significant_without_exact", "test")
-        }
-        yield key_of(analysis, flip.first, field) | row
+        parts = "significant", "without_exact", "significant_without_exact", "test"
+        yield row | {part: getattr(flip, part) for part in parts}
 
 
 def _regimes(analysis: Analysis) -> Iterator[ResultRow]:
@@ -187,40 +202,40 @@ def _regimes(analysis: Analysis) -> Iterator[ResultRow]:
             yield key_of(analysis, group, "shots") | row
 
 
-def _by_parser(analysis: Analysis, group: Group, columns: Mapping[str, FloatArray | IntArray]) -> Iterator[ResultRow]:
-    for parser, *values in zip(group.columns, *(each.tolist() for each in columns.values()), strict=True):
-        yield key_of(analysis, group) | _known(
-            analysis, group, {"parser": parser} | dict(zip(columns, values, strict=True))
-        )
-
-
-def _known(analysis: Analysis, group: Group, row: ResultRow) -> ResultRow:
-    """Blank the default parser's difference from the reference, unless annotation has measured it."""
-    if row["parser"] == "default" and analysis.validation.basis_of([group]) not in ("all", "sample"):
-        return row | {name: np.nan for name in row if name.startswith(("shift", "changed"))}
-    return row
+def _against_reference(analysis: Analysis, group: Group, table: Mapping[str, Any]) -> Iterator[ResultRow]:
+    """A table's rows. The default parser's difference from the reference is blank, unless annotation measured it."""
+    is_measured = analysis.validation.basis_of([group]) in ("all", "sample")
+    blanks = {name: np.nan for name in table if name.startswith(("shift", "changed")) and not is_measured}
+    for row in as_rows({"parser": group.columns, **table}, key_of(analysis, group)):
+        yield row | blanks if row["parser"] == "default" else row
 
 
 def _distributions(analysis: Analysis) -> Iterator[ResultRow]:
     names = (*analysis.task.labels, BOTTOM)
     for group in analysis.task.groups:
-        key = key_of(analysis, group)
-        found = analysis.validation.correct_shares(group, distribution(group.sample, len(names) - 1))
-        given = np.flatnonzero(found["count"].any(axis=0)).tolist()
-        for column, parser in enumerate(group.columns):
-            for label, *values in zip(given, *(each[column, given].tolist() for each in found.values()), strict=True):
-                yield key | _known(
-                    analysis, group, {"parser": parser, "label": names[label]} | dict(zip(found, values, strict=True))
-                )
+        share = label_shares(group.sample, len(names) - 1)
+        count = np.round(share.value * len(group.sample)).astype(int)
+        given = np.flatnonzero(count.any(axis=0))
+        share = analysis.validation.correct_shares(group, share, given)
+        labelled = 1 - share.value[:, -1:]
+        among_labelled = share.value / np.where(labelled > TIE, labelled, np.nan)
+        among_labelled[:, -1] = np.nan
+        shift = share.value - share.value[0]
+        found = {"count": count, **share.as_columns("share"), "share_labelled": among_labelled, "shift": shift}
+        table = _parsers_by_labels(group, [names[label] for label in given])
+        yield from _against_reference(analysis, group, table | {name: each[:, given] for name, each in found.items()})
 
 
 def _on_scale(analysis: Analysis, scale: FloatArray | None, names: Mapping[str, str]) -> Iterator[ResultRow]:
     """The statistics of `ratings` that `names` lists, under those names."""
-    for group in analysis.task.groups if scale is not None else ():
-        found = ratings(group.sample, np.asarray(scale), agreement="mae" in names)
-        found = analysis.validation.correct_mean(group, np.asarray(scale), found)
-        columns = {end: values for old, new in names.items() for end, values in found[old].named(new).items()}
-        yield from _by_parser(analysis, group, {"n": group.sample.counts @ (group.sample.readings >= 0)} | columns)
+    if scale is None:
+        return
+    for group in analysis.task.groups:
+        found = analysis.validation.correct_ratings(group, scale, ratings(group.sample, scale, "mae" in names))
+        columns = {column: each for old, new in names.items() for column, each in found[old].as_columns(new).items()}
+        yield from _against_reference(
+            analysis, group, {"n": group.sample.counts @ (group.sample.readings >= 0)} | columns
+        )
 
 
 def _ratings(analysis: Analysis) -> Iterator[ResultRow]:
@@ -234,7 +249,27 @@ def _win_rates(analysis: Analysis) -> Iterator[ResultRow]:
 def _votes(analysis: Analysis) -> Iterator[ResultRow]:
     if analysis.options.vote:
         for single, group in zip(analysis.before_vote.groups, analysis.task.groups, strict=True):
-            yield from _by_parser(analysis, group, vote_statistics(single.sample, group.sample))
+            yield from _against_reference(analysis, group, vote_statistics(single.sample, group.sample))
+
+
+def _validation(analysis: Analysis) -> Iterator[ResultRow]:
+    for parser, row in analysis.validation.agreement.items():
+        yield {"task": analysis.task.name, "parser": parser} | row
+
+
+def _corrected(analysis: Analysis) -> Iterator[ResultRow]:
+    for group in analysis.task.graded if analysis.validation.basis == "sample" else ():
+        yield key_of(analysis, group) | analysis.validation.corrected(group, analysis.scores[group])
+
+
+def _annotators(analysis: Analysis) -> Iterator[ResultRow]:
+    for row in annotator_agreement(analysis.task, analysis.validation.annotations):
+        yield {"task": analysis.task.name} | row
+
+
+def _off_list(analysis: Analysis) -> Iterator[ResultRow]:
+    for row in off_list_answers(analysis.task):
+        yield {"task": analysis.task.name} | row
 
 
 TABLES: dict[str, Callable[[Analysis], Iterable[ResultRow]]] = {
@@ -252,4 +287,8 @@ TABLES: dict[str, Callable[[Analysis], Iterable[ResultRow]]] = {
     "ratings": _ratings,
     "win_rates": _win_rates,
     "votes": _votes,
+    "validation": _validation,
+    "corrected": _corrected,
+    "annotators": _annotators,
+    "off_list": _off_list,
 }

@@ -24,6 +24,7 @@ def majorities(counts: Counts) -> Counts:
 
 
 def _voted(group: GroupCounts) -> GroupCounts:
+    """Items whose replies have the same outcomes have the same majorities, which are found once."""
     outcomes = list(group.items)
     by_item = defaultdict(list)
     for number, items in enumerate(group.items.values()):
@@ -46,8 +47,8 @@ def _voted(group: GroupCounts) -> GroupCounts:
         labels, gold, targets = own[0].labels, own[0].gold, own[0].targets
         if targets:
             gold = next((each for each in targets if each == reference), targets[0])
-        read = all(each.is_annotated for each in own)
-        voted.items[Outcome(labels, gold, read, reference, columns[1:], tuple(others), targets)] += items
+        is_annotated = all(each.is_annotated for each in own)
+        voted.items[Outcome(labels, gold, is_annotated, reference, columns[1:], tuple(others), targets)] += items
     return voted
 
 
@@ -61,22 +62,22 @@ def _majority(results: Sequence[ParseResult]) -> ParseResult:
 
 def vote_statistics(single: Sample, voted: Sample) -> dict[str, FloatArray]:
     """By column: how often the parser changes the majority, and what voting gains over one reply."""
-    said, items = np.maximum(voted.readings, -1), len(voted)
-    no_label = single.weights @ (single.members @ (single.readings >= 0).astype(float) == 0) / items
+    said, items = voted.answers, len(voted)
+    no_label = (items - single.items_with(single.readings >= 0)) / items
     found = {
         "items": np.full(said.shape[1], items),
         "samples": np.full(said.shape[1], len(single) / items),
-        **rate(voted, said != said[:, :1]).named("changed"),
-        "tied": voted.counts @ (said < 0) / items - no_label,
+        **rate(voted, said != said[:, :1]).as_columns("changed"),
+        "tied": voted.share(said < 0) - no_label,
         "no_label": no_label,
     }
     before = after = half_width = np.full(said.shape[1], np.nan)
     if n := len(voted.graded):
         each_before, each_after = (
-            side.correctness[side.kinds(voted.graded.items)] for side in (single.graded, voted.graded)
+            side.correctness[side.patterns_of(voted.graded.items)] for side in (single.graded, voted.graded)
         )
         before, after = each_before.mean(axis=0), each_after.mean(axis=0)
         # The second term is as in Wilson's interval: that no item changed does not show that none would.
         half_width = Z * np.sqrt((each_after - each_before).var(axis=0) / n + (Z / n) ** 2)
     gain = Estimate(after - before, (after - before - half_width).clip(-1), (after - before + half_width).clip(max=1))
-    return found | {"accuracy_single": before, "accuracy_vote": after, **gain.named("gain")}
+    return found | {"accuracy_single": before, "accuracy_vote": after, **gain.as_columns("gain")}

@@ -36,10 +36,10 @@ def bench(
     ] = False,
     parser: Annotated[
         list[str] | None,
-        _option(PARSERS, "Add your own, called as function(reply, labels). May be repeated.", "MODULE:FUNCTION"),
+        _option(PARSERS, "Your own parser, called as function(reply, labels). May be repeated.", "MODULE:FUNCTION"),
     ] = None,
     rescore: Annotated[
-        str | None, _option(PARSERS, "Add a language model: alone, and after the default parser.", "MODEL")
+        str | None, _option(PARSERS, "Add a language model as two parsers: llm, and default+llm.", "MODEL")
     ] = None,
     rescore_api_base: Annotated[str | None, _option(PARSERS, "The address of that model's server.", "URL")] = None,
     rescore_key_env: Annotated[str | None, _option(PARSERS, "The variable that holds its key.", "NAME")] = None,
@@ -52,17 +52,23 @@ def bench(
         str | None, _option(STATISTICS, "Compare with this value. By default the lowest or first.", "VALUE")
     ] = None,
     detect: Annotated[
-        float, _option(STATISTICS, "Give the n needed to detect this difference. By default 0.04.", "DIFFERENCE")
+        float, _option(STATISTICS, "The difference that n_needed items would detect. By default 0.04.", "DIFFERENCE")
     ] = 0.04,
     fallback: Annotated[
-        str | None, _option(STATISTICS, "The fixed label that stands in for no label. By default the first.", "LABEL")
+        str | None,
+        _option(STATISTICS, "What an abstention counts as in f1_fixed. By default the first label.", "LABEL"),
     ] = None,
     threshold: Annotated[
-        list[str] | None, _option(STATISTICS, "Set strong, weak, large or noise in the regimes' rule.", "NAME=VALUE")
+        list[str] | None,
+        _option(STATISTICS, "A limit for classifying few-shot curves: strong, weak, large or noise.", "NAME=VALUE"),
     ] = None,
     ordered: Annotated[
         bool | None,
-        _option(JUDGES, "The labels run from lowest to highest. By default numbers do.", flag="--ordered/--unordered"),
+        _option(
+            JUDGES,
+            "The labels are ratings, lowest first. By default three or more numbers are.",
+            flag="--ordered/--unordered",
+        ),
     ] = None,
     win: Annotated[
         list[str] | None, _option(JUDGES, "Give win rates: this label is a win. May be repeated.", "LABEL")
@@ -86,7 +92,7 @@ def bench(
         PlotFormat, _option(OUTPUT, "The charts' format: pdf (the default) or png.", "FORMAT")
     ] = PlotFormat.pdf,
     workers: Annotated[int | None, _option(WORK, "Processes to use. By default one for each core.", "N")] = None,
-    scheduler: Annotated[str | None, _option(WORK, "Count on this Dask scheduler's workers.", "ADDRESS")] = None,
+    scheduler: Annotated[str | None, _option(WORK, "Parse on the workers of this Dask scheduler.", "ADDRESS")] = None,
     *,
     settings: ReadSettings,
 ) -> None:
@@ -101,7 +107,7 @@ def bench(
     from labelparse.report.report import check_output, protected
 
     if dry_run:
-        description = benchmark.describe(paths or None, settings, by, vote)
+        description = benchmark.dry_run(paths or None, settings, by, vote)
         print(json.dumps(description.as_dict()) if format is Format.json else description.text())
         return
 
@@ -110,7 +116,7 @@ def bench(
     check_output(format, table)
     if html:
         code = [each.rpartition(":")[0] for each in parser or () if ".py:" in each]
-        refuse_overwriting(html, protected([*benchmark.inputs(paths or None, settings), *code], html))
+        refuse_overwriting(html, protected([*benchmark.input_paths(paths or None, settings), *code], html))
         if html.is_dir():
             raise ValueError(f"{html} is a folder; --html takes the name of a file")
     if plots and plots.is_file():

@@ -1,4 +1,4 @@
-"""Made-up replies with known figures."""
+"""Made-up replies with known scores."""
 
 import json
 
@@ -10,14 +10,14 @@ LABELS = ["World", "Sports", "Business", "Science"]
 
 
 def sample(gold, *columns, items=None, classes=None):
-    """A sample from one row per reply. A reading of -1 is ⊥."""
+    """A sample from one row per reply. A reading of -1 is no label."""
     table, outcome = np.unique(np.column_stack([gold, *columns]), axis=0, return_inverse=True)
     item = np.arange(len(gold)) if items is None else np.asarray(items)
     return Sample(table[:, 0], table[:, 1:], outcome.ravel(), item, classes or int(table.max()) + 1)
 
 
 def guesses(rng, gold, accuracy, classes=4):
-    """Readings that are right with a given chance, and otherwise any label or ⊥."""
+    """Readings that are right with a given chance, and otherwise any label or none."""
     return np.where(rng.random(len(gold)) < accuracy, gold, rng.integers(-1, classes, len(gold)))
 
 

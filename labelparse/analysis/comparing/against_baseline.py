@@ -16,7 +16,7 @@ from labelparse.analysis.stats.significance import (
     holm,
     items_needed,
     permutation_test,
-    summary,
+    score_moments,
     unpaired_test,
 )
 from labelparse.analysis.validation.estimates import Validation
@@ -44,7 +44,9 @@ class Comparison(NamedTuple):
         return conclude(self.difference[column], self.p_holm[column])
 
 
-def compare(validation: Validation, groups: list[Group], baseline: Group | None, detect: float) -> list[Comparison]:
+def compare_with_baseline(
+    validation: Validation, groups: list[Group], baseline: Group | None, detect: float
+) -> list[Comparison]:
     """Test the other `groups` against `baseline`. They are one family for Holm's correction, parser by parser."""
     found = [_against(validation, group, baseline, detect) for group in groups if group is not baseline]
     tested = [place for place, each in enumerate(found) if each.test != NOT_TESTED]
@@ -69,9 +71,11 @@ def _against(validation: Validation, group: Group, baseline: Group | None, detec
         variance: FloatArray = item_variance / n
     elif smaller >= MIN_SHARED:
         test, n, items = UNPAIRED, smaller, larger
-        difference, p, variance = unpaired_test(summary(here, metric, columns), summary(there, metric, columns))
+        difference, p, variance = unpaired_test(
+            score_moments(here, metric, columns), score_moments(there, metric, columns)
+        )
         item_variance = 2 * variance / (1 / smaller + 1 / larger)
     else:
         return Comparison(group, baseline, NOT_TESTED, shared, blank, blank, blank, blank, blank)
-    difference[0], p[0] = validation.compare(group, baseline, difference[0], p[0], variance[0], items)
+    difference[0], p[0] = validation.correct_test(group, baseline, difference[0], p[0], variance[0], items)
     return Comparison(group, baseline, test, n, difference, p, blank, cohens_d, items_needed(item_variance, detect))

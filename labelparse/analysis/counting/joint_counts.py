@@ -1,17 +1,18 @@
 """Joint counts of gold, reference and each parser's reading. They add up across chunks, files and machines."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from labelparse.analysis.validation.evidence import Evidence
-from labelparse.parsing.result import REASONS, Span
+from labelparse.parsing.result import REASONS, Reading, Span
 from labelparse.replies import Answer
 
 if TYPE_CHECKING:
     from labelparse.llm import Usage
 
 REFERENCE = "reference"
+"""The column that parsers are measured against: a reply's annotation, or else the default parser's reading."""
 MODEL_ALONE, MODEL_LAST = "llm", "default+llm"
 CAUSES = (*REASONS, "raised", "not-a-label")
 """Why a reply has no label. The last two are faults of a user's function."""
@@ -25,6 +26,8 @@ OfferedLabels = tuple[tuple[str, ...], tuple[str, ...] | None]
 
 
 class GroupKey(NamedTuple):
+    """Names a group: the replies that one score is made from."""
+
     task: str
     model: str
     shots: int | None
@@ -65,12 +68,6 @@ class Outcome(NamedTuple):
     def is_right(self, result: ParseResult) -> bool:
         return result == self.gold or result in self.targets
 
-    @property
-    def shape(self) -> tuple[str, ...]:
-        """How each parser stands to the reference."""
-        reference, *labels = (None if isinstance(each, int) else each for each in (self.reference, *self.results))
-        return tuple("agrees" if label == reference else "missed" if label is None else "misread" for label in labels)
-
 
 def answer_name(answer: Answer) -> str:
     """A label, or a set of labels, as tables show it."""
@@ -91,8 +88,19 @@ class KeptReply(NamedTuple):
     text: str
     """The reply, less the middle of any long stretch between spans."""
     finish_reason: str | None
-    details: tuple[tuple[str | None, Span | None, float | None], ...]
-    """Each parser's rule, span in `text` and confidence. Stored predictions, which come last, have none."""
+    readings: tuple[Reading, ...]
+    """Each parser's, with its span in `text`. Stored predictions, which come last, have none."""
+
+    @property
+    def details(self) -> list[tuple[str | None, Span | None, float | None]]:
+        return [(each.rule, each.span, each.confidence) for each in self.readings]
+
+
+class OffListAnswer(NamedTuple):
+    text: str
+    gold: Answer | None
+    annotation: Answer | None
+    is_annotated: bool
 
 
 class FirstReply(NamedTuple):
@@ -124,15 +132,22 @@ class GroupCounts:
     """An exception or stray value of a user's function, by parser and cause."""
     read_by: set[str] = field(default_factory=set)
     """Who made the annotations, as a column `read_by` says. It holds "" for those that do not say."""
-    evidence: Evidence = field(default_factory=Evidence)
+    off_list: Counter[OffListAnswer] = field(default_factory=Counter)
+    """The short answers that the default parser finds to be none of the labels."""
+    in_sheet: Counter[tuple[str, Outcome]] = field(default_factory=Counter)
+    """The replies that a sheet lists, by reply id and outcome."""
+    annotations: dict[str, Mapping[int, Answer | None]] = field(default_factory=dict)
+    """Those replies' annotations, by reply id and then by sheet."""
+    id_sum: int = 0
+    """The sum of all the replies' ids, where a sheet is given. It shows whether the sheet was drawn from them."""
 
-    def offer(self, choices: OfferedLabels) -> None:
+    def note_choices(self, choices: OfferedLabels) -> None:
         if self.first and choices != self.first.choices and not self.varied:
             (names, texts), (known, others) = choices, self.first.choices
             # The same classes in another order are the same classes.
             self.varied = bool(texts or others) or sorted(names) != sorted(known)
 
-    def leave_unseen(self, labels: frozenset[str] | None) -> None:
+    def note_unseen(self, labels: frozenset[str] | None) -> None:
         if labels is not None:
             self.unseen = labels if self.unseen is None else self.unseen & labels
 
@@ -143,7 +158,7 @@ class GroupCounts:
         for run, items in other.runs.items():
             self.runs[run] += items
         if new := other.first:
-            self.offer(new.choices)
+            self.note_choices(new.choices)
             if self.first is None or (new.file == self.first.file and new.row < self.first.row):
                 self.first = new
         self.multiple |= other.multiple
@@ -152,9 +167,12 @@ class GroupCounts:
         self.varied |= other.varied
         self.failed += other.failed
         self.read_by |= other.read_by
-        self.leave_unseen(other.unseen)
-        self.evidence.add(other.evidence)
+        self.note_unseen(other.unseen)
         self.faults = other.faults | self.faults
+        self.off_list += other.off_list
+        self.in_sheet += other.in_sheet
+        self.annotations |= other.annotations
+        self.id_sum += other.id_sum
 
 
 @dataclass

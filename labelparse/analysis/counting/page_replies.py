@@ -1,11 +1,11 @@
 """A bounded sample of replies for the page. It is the same however the input was split between workers."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
 from labelparse.analysis.counting.joint_counts import GroupKey, KeptReply, Outcome
-from labelparse.parsing.result import Reading, Span
+from labelparse.parsing.result import Reading
 from labelparse.replies import Reply
 
 MOST_KEPT = 10_000
@@ -23,14 +23,14 @@ class ReplySampler:
         self._cutoffs: dict[tuple[GroupKey, Outcome], int] = {}
         """The order of a reply that was dropped. No later one of the same outcome can be kept."""
 
-    def offer(self, key: GroupKey, outcome: Outcome, reply: Reply, readings: Sequence[Reading]) -> None:
+    def offer(self, key: GroupKey, outcome: Outcome, reply: Reply, readings: tuple[Reading, ...]) -> None:
         order = (reply.row + 1) * 2654435769 & 0xFFFFFFFF  # Fibonacci hashing spreads the kept rows over the file.
         if order > self._cutoffs.get((key, outcome), order):
             return
-        text, spans = excerpt(reply.output, [each.span for each in readings])
-        details = tuple((each.rule, span, each.confidence) for each, span in zip(readings, spans, strict=True))
-        place = order, reply.file, reply.row, f"{key} {reply.item} {reply.repeat}"
-        self._kept.append(KeptReply(*place, key, outcome, reply.item, text, reply.finish_reason, details))
+        text, readings = shortened(reply.output, readings)
+        identity = f"{key.task} {key.model} {key.shots} {key.condition} {key.by} {reply.item} {reply.repeat}"
+        place = order, reply.file, reply.row, identity
+        self._kept.append(KeptReply(*place, key, outcome, reply.item, text, reply.finish_reason, readings))
         if len(self._kept) == 2 * self._most:
             ranked = prioritised(self._kept)
             self._cutoffs |= {(each.key, each.outcome): each.order for each in reversed(ranked[self._most :])}
@@ -42,25 +42,30 @@ class ReplySampler:
 
 
 def prioritised(replies: Iterable[KeptReply]) -> list[KeptReply]:
-    """First a reply for every group's kind of disagreement, right and wrong; then one of each outcome; and so on."""
-    seen: Counter[tuple[GroupKey, Outcome]] = Counter()
-    kinds, ranked = set(), []
+    """For every group, first one reply for each way in which parsers disagree; then one of each outcome; and so on."""
+    seen: dict[tuple[GroupKey, Outcome], int] = {}
+    disagreements, by_turn = set(), defaultdict(list)
     for reply in sorted(replies, key=lambda reply: reply[:4]):
-        outcome = reply.outcome
-        seen[reply.key, outcome] += 1
-        turn = seen[reply.key, outcome]
-        if turn == 1 and (kind := (reply.key, outcome.shape, outcome.is_right(outcome.reference))) not in kinds:
-            kinds.add(kind)
+        turn = seen[reply.key, reply.outcome] = seen.get((reply.key, reply.outcome), 0) + 1
+        if turn == 1 and (disagreement := (reply.key, _disagreement(reply.outcome))) not in disagreements:
+            disagreements.add(disagreement)
             turn = 0
-        ranked.append((turn, reply))
-    return [reply for _, reply in sorted(ranked, key=lambda each: each[0])]
+        by_turn[turn].append(reply)
+    return [reply for turn in sorted(by_turn) for reply in by_turn[turn]]
 
 
-def excerpt(reply: str, spans: Sequence[Span | None]) -> tuple[str, Sequence[Span | None]]:
-    """A long reply cut down to the text round its ends and its spans, and where the spans then lie."""
+def _disagreement(outcome: Outcome) -> tuple[object, ...]:
+    """Whether the reference is right, and how each parser differs from it."""
+    reference, *labels = (None if isinstance(each, int) else each for each in (outcome.reference, *outcome.results))
+    ways = ("agrees" if label == reference else "missed" if label is None else "misread" for label in labels)
+    return outcome.is_right(outcome.reference), *ways
+
+
+def shortened(reply: str, readings: tuple[Reading, ...]) -> tuple[str, tuple[Reading, ...]]:
+    """A long reply cut down to the text round its ends and its readings' spans, and the readings of that text."""
     if len(reply) <= LONGEST:
-        return reply, spans
-    cuts = sorted({0, len(reply), *(end for span in spans if span for end in span)})
+        return reply, readings
+    cuts = sorted({0, len(reply), *(end for each in readings if each.span for end in each.span)})
     stretches = [reply[start:end] for start, end in pairwise(cuts)]
     # What the short stretches leave is shared among the long ones.
     room, longest = LONGEST, LONGEST
@@ -74,4 +79,6 @@ def excerpt(reply: str, spans: Sequence[Span | None]) -> tuple[str, Sequence[Spa
     for stretch, end in zip(stretches, cuts[1:], strict=True):
         text += stretch if len(stretch) <= longest else stretch[:half] + GAP + stretch[-half:]
         moved[end] = len(text)
-    return text, [span and (moved[span[0]], moved[span[1]]) for span in spans]
+    return text, tuple(
+        each._replace(span=each.span and (moved[each.span[0]], moved[each.span[1]])) for each in readings
+    )

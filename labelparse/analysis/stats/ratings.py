@@ -3,19 +3,26 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import ndtr, stdtrit
 
 from labelparse.analysis.stats.intervals import ALPHA, SEED, Estimate, rate, resampled
-from labelparse.analysis.stats.sample import FloatArray, IntArray, Sample, indicator_matrix
+from labelparse.analysis.stats.sample import (
+    FloatArray,
+    IntArray,
+    Sample,
+    SparseArray,
+    distinct_columns,
+    indicator_matrix,
+)
 
 RATING_RESAMPLES = 2_000
 PSEUDO_ITEMS = 2
 """How many items with random labels a resample gains, on average."""
-_PSEUDO_KINDS = 128
+_PSEUDO_POOL = 128
+"""How many such items there are to draw from."""
 
 
 def numeric_scale(labels: Sequence[str]) -> FloatArray | None:
@@ -27,20 +34,26 @@ def numeric_scale(labels: Sequence[str]) -> FloatArray | None:
     return values if np.isfinite(values).all() and len(set(values)) == len(values) else None
 
 
-def distribution(sample: Sample, labels: int) -> dict[str, FloatArray]:
-    """By column and label, where the last is no label: how many replies give it, and what share."""
-    sets = (
-        indicator_matrix(([each] for each in range(labels)), labels) if sample.sets is None else sample.sets[:, :labels]
-    )
-    said = np.maximum(sample.readings, -1).T
-    events = hstack([part for each in said for part in (sets[each], csr_array(each[:, None] < 0))], format="csr")
-    share = Estimate(*(each.reshape(len(said), -1) for each in rate(sample, events)))
-    count = np.round(share.value * len(sample))
-    labelled = len(sample) - count[:, -1:]
-    share_labelled = count / np.where(labelled > 0, labelled, np.nan)
-    share_labelled[:, -1] = np.nan
-    shift = share.value - share.value[0]
-    return {"count": count.astype(int), **share.named("share"), "share_labelled": share_labelled, "shift": shift}
+def rating_scale(labels: Sequence[str], ordered: bool | None) -> FloatArray | None:
+    """Each label's value, if they are ordered, as three or more numbers are by default. Words count 1, 2, 3..."""
+    numbers = numeric_scale(labels)
+    if ordered:
+        return np.arange(1.0, len(labels) + 1) if numbers is None else numbers
+    return numbers if ordered is None and len(labels) > 2 else None
+
+
+def label_indicators(sample: Sample, column: int, labels: int) -> SparseArray:
+    """By outcome and label, 1 where a column gives the label. One more label, the last, stands for none."""
+    sets = indicator_matrix(np.arange(labels)[:, None].tolist(), labels) if sample.sets is None else sample.sets
+    said = sample.answers[:, column]
+    return hstack([sets[said][:, :labels], csr_array(said[:, None] < 0)], format="csr")
+
+
+def label_shares(sample: Sample, labels: int) -> Estimate:
+    """By column and label, as in `label_indicators`: the share of replies that give it."""
+    columns = range(sample.readings.shape[1])
+    events = hstack([label_indicators(sample, column, labels) for column in columns], format="csr")
+    return Estimate(*(each.reshape(len(columns), -1) for each in rate(sample, events)))
 
 
 def ratings(
@@ -51,12 +64,12 @@ def ratings(
     `scale` gives each label's value. Replies with no label are left out. Resampling cannot show an error that the
     sample lacks, so each interval also spans that of resamples to which a few random pseudo-items are added.
     """
-    sample = (sample if agreement else replace(sample, gold=np.full_like(sample.gold, -1))).plain
+    sample = (sample if agreement else replace(sample, gold=np.full_like(sample.gold, -1))).without_reasons
     rng = np.random.default_rng([seed, 1])  # Independent of the resamples.
-    distinct, original = np.unique(sample.duplicate_columns, return_inverse=True)
-    pseudo_gold, pseudo_said, pseudo_reference = rng.integers(len(scale), size=(3, _PSEUDO_KINDS))
+    distinct, place = distinct_columns([sample], range(sample.readings.shape[1]))
+    pseudo_gold, pseudo_said, pseudo_reference = rng.integers(len(scale), size=(3, _PSEUDO_POOL))
     gold = np.append(sample.gold, pseudo_gold)
-    # Column 0 stands twice, so that a parser which agrees with it here may still differ on a pseudo-item.
+    # Column 0 is counted twice, so that a parser which agrees with it here may still differ on a pseudo-item.
     tables = [
         _JointCounts(sample, gold, np.append(sample.readings[:, column], pseudo), scale)
         for column, pseudo in zip([0, *distinct], [pseudo_reference, *[pseudo_said] * len(distinct)], strict=True)
@@ -64,18 +77,18 @@ def ratings(
 
     def statistics(weights: FloatArray, pseudo_weights: FloatArray) -> dict[str, FloatArray]:
         by_column = [table.statistics(weights, pseudo_weights, agreement) for table in tables]
-        found = {name: np.array([each[name] for each in by_column])[[0, *original[1:] + 1]] for name in by_column[0]}
+        found = {name: np.array([each[name] for each in by_column])[[0, *place[1:] + 1]] for name in by_column[0]}
         return found | {"shift": found["mean"] - found["mean"][0]}
 
     draws = defaultdict(list)
-    for weights in resampled(sample, _PSEUDO_KINDS, resamples, seed):
-        pseudo_weights = rng.poisson(PSEUDO_ITEMS / _PSEUDO_KINDS, (_PSEUDO_KINDS, weights.shape[1])).astype(float)
+    for weights in resampled(sample, _PSEUDO_POOL, resamples, seed):
+        pseudo_weights = rng.poisson(PSEUDO_ITEMS / _PSEUDO_POOL, (_PSEUDO_POOL, weights.shape[1])).astype(float)
         both = statistics(np.hstack([weights, weights]), np.hstack([0 * pseudo_weights, pseudo_weights]))
         for name, values in both.items():
             draws[name].append(values.reshape(len(values), 2, -1))
-    observed = statistics(sample.weights[:, None].astype(float), np.zeros((_PSEUDO_KINDS, 1)))
+    observed = statistics(sample.weights[:, None].astype(float), np.zeros((_PSEUDO_POOL, 1)))
     # Percentile intervals are too narrow in small samples, by the ratio of Student's t to the normal.
-    n = np.maximum(sample.weights @ (sample.members @ (sample.readings >= 0).astype(float) > 0), 2)
+    n = np.maximum(sample.items_with(sample.readings >= 0), 2)
     tail = ndtr(stdtrit(n - 1, ALPHA / 2) * np.sqrt(n / (n - 1)))[:, None, None]
     return {name: _interval(value[:, 0], np.concatenate(draws[name], axis=2), tail) for name, value in observed.items()}
 
@@ -95,13 +108,13 @@ class _JointCounts:
         pairs, pair = np.unique(np.column_stack([gold, said]), axis=0, return_inverse=True)
         labelled = pairs[:, 1] >= 0
         by_outcome = _one_hot(pair.ravel(), len(pairs))[labelled]
-        self._of_kinds = by_outcome[:, : len(sample.gold)] @ sample.members.T
+        self._of_patterns = by_outcome[:, : len(sample.gold)] @ sample.members.T
         self._of_pseudo_items = by_outcome[:, len(sample.gold) :]
         self._scale, (self._gold, self._said) = scale, pairs[labelled].T
         self._position = np.argsort(np.argsort(scale))
 
     def statistics(self, weights: FloatArray, pseudo_weights: FloatArray, agreement: bool) -> dict[str, FloatArray]:
-        counts = self._of_kinds @ weights + self._of_pseudo_items @ pseudo_weights
+        counts = self._of_patterns @ weights + self._of_pseudo_items @ pseudo_weights
         found = {"mean": _ratio(self._scale[self._said] @ counts, counts.sum(axis=0))}
         if not agreement:
             return found
@@ -122,7 +135,7 @@ class _JointCounts:
         return found
 
 
-def _one_hot(values: IntArray, size: int) -> "csr_array[Any]":
+def _one_hot(values: IntArray, size: int) -> SparseArray:
     """A column for each value."""
     return csr_array((np.ones(len(values)), (values, np.arange(len(values)))), shape=(size, len(values)))
 

@@ -9,7 +9,7 @@ from scipy.special import ndtr
 
 from labelparse.analysis.stats.intervals import ALPHA, RESAMPLES, SEED, Z, blocks, class_size
 from labelparse.analysis.stats.metrics import Metric, f1, gradient
-from labelparse.analysis.stats.sample import FloatArray, IntArray, Sample, shared_items
+from labelparse.analysis.stats.sample import FloatArray, IntArray, Sample, distinct_columns, shared_items
 
 MIN_SHARED = 20
 """A paired test needs this many shared items, and an unpaired test this many on each side."""
@@ -46,8 +46,7 @@ def items_needed(variance: FloatArray, difference: float) -> FloatArray:
 
 def scores_on(sample: Sample, items: IntArray, metric: Metric) -> FloatArray:
     """Each column's score on some of the sample's items. An item weighs the same however often it was repeated."""
-    weights = np.bincount(sample.kinds(items), minlength=len(sample.weights)) / sample.repeats
-    return metric((sample.tallies.T @ weights).reshape(-1, 3, sample.classes))
+    return metric(sample.item_totals(items))
 
 
 def permutation_test(
@@ -55,43 +54,39 @@ def permutation_test(
 ) -> PairedTest:
     """Test `here` minus `there`, two-sided, by swapping the sides of each shared item at random."""
     items = shared_items(here, there)
-    joint, weights = np.unique(here.kinds(items) * len(there.weights) + there.kinds(items), return_counts=True)
-    our_kinds, their_kinds = np.divmod(joint, len(there.weights))
-    alike = [
-        here.duplicate_columns[column] * len(there.duplicate_columns) + there.duplicate_columns[column]
-        for column in columns
-    ]
-    _, first, original = np.unique(alike, return_index=True, return_inverse=True)
+    joint = here.patterns_of(items) * len(there.weights) + there.patterns_of(items)
+    joint, weights = np.unique(joint, return_counts=True)
+    our_patterns, their_patterns = np.divmod(joint, len(there.weights))
+    distinct, place = distinct_columns([here, there], columns)
     ours, theirs = (
-        (sample.tallies_of(np.array(columns)[first])[kinds] / sample.repeats[kinds, None]).tocsr()
-        for sample, kinds in ((here, our_kinds), (there, their_kinds))
+        (sample.tallies_of(distinct)[patterns] / sample.repeats[patterns, None]).tocsr()
+        for sample, patterns in ((here, our_patterns), (there, their_patterns))
     )
-    shape = len(first), 3, here.classes, -1
+    shape = len(distinct), 3, here.classes, -1
     our_totals, their_totals = (np.asarray(weights @ side).reshape(shape) for side in (ours, theirs))
     difference = (metric(our_totals) - metric(their_totals))[:, 0]
 
-    change = theirs - ours
-    differ = np.diff(change.indptr) > 0
     # Single precision is twice as fast, and exact for whole counts. Repeats make fractions.
     whole = len(here) == len(here.items) and len(there) == len(there.items) and len(items) < 100_000
-    real = np.float32 if whole else np.float64
-    moved, movable = change[differ].T.astype(real), weights[differ]
+    real, tolerance = (np.float32, 1e-6) if whole else (np.float64, 1e-10)
     our_totals, their_totals = our_totals.astype(real), their_totals.astype(real)
-    rng = np.random.default_rng(seed)
-    null = []
-    for block in blocks(resamples, max(moved.shape)):
-        swapped = (moved @ _heads(rng, movable, block).astype(real)).reshape(shape)
+    change = theirs - ours
+    differ = np.diff(change.indptr) > 0
+    per_swap = change[differ].T.astype(real)
+    rng, null = np.random.default_rng(seed), []
+    for block in blocks(resamples, max(per_swap.shape)):
+        swapped = (per_swap @ _heads(rng, weights[differ], block).astype(real)).reshape(shape)
         null.append(metric(our_totals + swapped) - metric(their_totals - swapped))
     draws = np.hstack(null)
-    as_extreme = (np.abs(draws) >= np.abs(difference)[:, None] - (1e-6 if whole else 1e-10)).sum(axis=1)
+    as_extreme = (np.abs(draws) >= np.abs(difference)[:, None] - tolerance).sum(axis=1)
     p, variance = (as_extreme + 1) / (resamples + 1), draws.var(axis=1, dtype=float) * len(items)
 
-    gains = (here.correctness[our_kinds] - there.correctness[their_kinds])[:, columns]
-    return PairedTest(difference[original], p[original], _cohens_d(gains, weights), variance[original])
+    gains = (here.correctness[our_patterns] - there.correctness[their_patterns])[:, columns]
+    return PairedTest(difference[place], p[place], _cohens_d(gains, weights), variance[place])
 
 
 def _heads(rng: np.random.Generator, coins: IntArray, times: int) -> IntArray:
-    """Binomial draws with p = ½, by count and time. Counting random bits is several times faster, up to a word."""
+    """Binomial draws with p = ½, by number of coins and time. Below 64 coins, counting random bits is much faster."""
     few = coins < 64
     heads = np.empty((len(coins), times), np.int32)
     bits = rng.bit_generator.random_raw((few.sum(), times))
@@ -107,14 +102,14 @@ def _cohens_d(gains: FloatArray, weights: IntArray) -> FloatArray:
     return np.asarray(mean / np.where(deviation > 1e-12, deviation, np.where(mean == 0, 1, np.nan)))
 
 
-def summary(sample: Sample, metric: Metric, columns: int) -> FloatArray:
+def score_moments(sample: Sample, metric: Metric, columns: int) -> FloatArray:
     """What an unpaired test needs, by column: the score, its variance for one item, the number of items, and a step.
 
     The variance is the delta method's. An item weighs the same however often it was repeated. The step is about what
     one item moves the score by. For macro-F1 it also covers the downward bias, which grows with the classes.
     """
     n = len(sample.items)
-    totals = (sample.tallies.T @ (sample.weights / sample.repeats)).reshape(-1, 3, sample.classes)
+    totals = sample.item_totals()
     slopes = gradient(metric, totals)[:columns].reshape(columns, -1)
     influence = (sample.tallies_of(np.array([at])) @ slopes[at] * n / sample.repeats for at in range(columns))
     classes, size = class_size(sample)
@@ -124,7 +119,7 @@ def summary(sample: Sample, metric: Metric, columns: int) -> FloatArray:
 
 
 def unpaired_test(here: FloatArray, there: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-    """The difference, p and the difference's variance, from two `summary`s or from arrays of them.
+    """The difference, p and the difference's variance, from two `score_moments` or from arrays of them.
 
     It is a z-test with a continuity correction, on the larger of the pooled and the unpooled variance.
     """
@@ -145,6 +140,7 @@ def holm(p: FloatArray, family: int | None = None) -> FloatArray:
 
 
 def conclude(difference: float, p: float) -> str:
+    """What a test shows of the first side, in the words of the column `verdict`."""
     if np.isnan(p):
         return UNDETERMINED
     if p >= ALPHA:

@@ -5,13 +5,13 @@ from typing import Any
 
 from rapidfuzz import fuzz, process, utils
 
+from labelparse.analysis.counting.joint_counts import OffListAnswer
 from labelparse.analysis.groups import Task
-from labelparse.analysis.validation.evidence import OffListAnswer
 from labelparse.parsing.parser import Parser
 from labelparse.replies.reply import Answer
 
-MOST = 20
-FEWEST = 5
+MOST_LISTED = 20
+ALWAYS_LISTED = 5
 """Past this many, an answer that came only once is listed only if it has a likely label."""
 
 
@@ -19,11 +19,11 @@ def off_list_answers(task: Task) -> list[dict[str, Any]]:
     """The commonest off-list answers, apart from letter case, each with its count, a label and the evidence for it."""
     alike: dict[str, Counter[OffListAnswer]] = defaultdict(Counter)
     for group in task.groups:
-        for answer, count in group.counts.evidence.off_list.items():
+        for answer, count in group.counts.off_list.items():
             alike[answer.text.casefold()][answer] += count
     # Among options, one text belongs to another key in each question.
     labels = () if any(group.counts.varied for group in task.groups) else task.labels
-    commonest = sorted(alike, key=lambda text: (-alike[text].total(), text))[:MOST]
+    commonest = sorted(alike, key=lambda text: (-alike[text].total(), text))[:MOST_LISTED]
     rows = [_row(alike[text], labels) for text in commonest]
     aliases: dict[str, list[str]] = {}
     for row in rows:
@@ -33,7 +33,7 @@ def off_list_answers(task: Task) -> list[dict[str, Any]]:
                 aliases = extended
             else:
                 row |= {"label": None, "evidence": ""}
-    return [row for place, row in enumerate(rows) if place < FEWEST or row["count"] > 1 or row["label"]]
+    return [row for place, row in enumerate(rows) if place < ALWAYS_LISTED or row["count"] > 1 or row["label"]]
 
 
 def _reads(labels: tuple[str, ...], aliases: dict[str, list[str]], answer: str) -> Any:

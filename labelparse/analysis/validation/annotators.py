@@ -20,7 +20,7 @@ def annotator_agreement(task: Task, annotations: Annotations | None) -> Iterator
     """
     if annotations is None:
         return
-    answers = {key: each for group in task.groups for key, each in group.counts.evidence.annotations.items()}
+    answers = {key: each for group in task.groups for key, each in group.counts.annotations.items()}
     for first, second in combinations(range(len(annotations.paths)), 2):
         pairs = {
             rows[first].number: (answers[key][first], answers[key][second])
@@ -39,7 +39,10 @@ def annotator_agreement(task: Task, annotations: Annotations | None) -> Iterator
             "first": names[0],
             "second": names[1],
             "n": len(pairs),
-            **{name: float(each) for name, each in wilson(np.array(agreement), len(pairs)).named("agreement").items()},
+            **{
+                name: float(each)
+                for name, each in wilson(np.array(agreement), len(pairs)).as_columns("agreement").items()
+            },
             "kappa": (agreement - by_chance) / (1 - by_chance) if by_chance < 1 else nan,
             "differing_rows": " ".join(map(str, differing)),
         }

@@ -5,7 +5,7 @@ number, and they are drawn in the order of number / weight. So the first k are a
 sample with the same seed begins with the shorter one.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,9 @@ _GOLDEN_RATIO = (5**0.5 - 1) / 2
 Ids = NDArray[np.uint64]
 
 
-def stratum(confidence: float, default: Answer | None, baselines: Collection[object], own: Collection[object]) -> int:
+def stratum_of(
+    confidence: float, default: Answer | None, baselines: Collection[object], own: Collection[object]
+) -> int:
     """How doubtful a reply is, by the default parser's confidence and by the other parsers' answers.
 
     The baselines abstain on much that is plain, so only their labels count. Any difference from a user's own does.
@@ -53,7 +55,7 @@ class Ranking(NamedTuple):
         return Ranking(*(values[places] for values in self))  # type: ignore[arg-type]
 
 
-def rank(ids: Ids, group: IntArray, strata: IntArray, sizes: IntArray, seed: int) -> Ranking:
+def rank_replies(ids: Ids, group: IntArray, strata: IntArray, sizes: IntArray, seed: int) -> Ranking:
     """Rank replies, given each one's id, group and stratum, and the groups' sizes.
 
     A distinct reply weighs the sum of its shares of the groups, times its stratum's oversampling. So frequent replies
@@ -89,7 +91,7 @@ def _stratified_uniform(ids: Ids, strata: IntArray, seed: int) -> FloatArray:
     return np.asarray((place + offset) / np.bincount(strata)[strata])
 
 
-def choose(
+def choose_rows(
     ranking: Ranking, is_new: BoolArray, size: int, most: int | None, others: int | None
 ) -> tuple[Ranking, FloatArray]:
     """The sample and each row's threshold, which is 0 where the limits leave some replies no chance.
@@ -127,15 +129,3 @@ def choose(
     if any(limit == 0 and not drawn[part].all() for limit, part in ((most, doubtful), (others, ~doubtful))):
         return sample, np.zeros(len(sample.ids))
     return sample, np.append(sample.priority[1:], np.inf if drawn.all() else least)
-
-
-def reached(is_filled: Mapping[int, bool]) -> int:
-    """The number of the row at which a partly filled sample ends, given whether each row is filled.
-
-    A blank row before the end was skipped, and may hold any answer, which costs about as much width as a third of
-    the allowance for unseen errors. The end is where the two together cost least a row.
-    """
-    numbers = sorted(is_filled)
-    blank = np.cumsum([not is_filled[number] for number in numbers])
-    costs = {number: (blank[at] + 3) / (at + 1) for at, number in enumerate(numbers) if is_filled[number]}
-    return min(costs, key=costs.__getitem__, default=0)

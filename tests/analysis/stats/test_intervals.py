@@ -21,11 +21,11 @@ def test_f1_and_paired_bias_agree_with_scipy():
     strict = np.where(rng.random(400) < 0.2, -1, reference)
     found = bootstrap(sample(gold, reference, strict))
 
-    def figures(gold, reference, strict, axis):
+    def statistics(gold, reference, strict, axis):
         return np.array([macro_f1(gold, reference), macro_f1(gold, strict) - macro_f1(gold, reference)])
 
     low, high = stats.bootstrap(
-        (gold, reference, strict), figures, paired=True, method="percentile"
+        (gold, reference, strict), statistics, paired=True, method="percentile"
     ).confidence_interval
     assert [found["f1"].low[0], found["f1_bias"].low[1]] == pytest.approx(low, abs=0.006)
     assert [found["f1"].high[0], found["f1_bias"].high[1]] == pytest.approx(high, abs=0.006)

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 from labelparse import bench
-from labelparse.analysis.comparing.pairs import paired_tests
 from labelparse.analysis.stats import metrics
+from labelparse.analysis.stats.all_pairs import paired_tests
 from labelparse.analysis.stats.significance import permutation_test
 from tests.helpers.made import LABELS, cell, guesses, sample
 
@@ -19,7 +19,7 @@ def test_accuracy_gets_the_exact_sign_test_however_far_in_the_tail():
     rng = np.random.default_rng(0)
     gold = rng.integers(4, size=800)
     said = [guesses(rng, gold, accuracy) for accuracy in (0.3, 0.6, 0.62)]
-    _, (_, p, _) = paired_tests([sample(gold, each).pooled for each in said], metrics.accuracy, 1)
+    _, (_, p, _) = paired_tests([sample(gold, each).right_or_wrong for each in said], metrics.accuracy, 1)
     gains = [(ours == gold).astype(int) - (theirs == gold) for ours, theirs in combinations(said, 2)]
     expected = [stats.binomtest((gain > 0).sum(), (gain != 0).sum()).pvalue for gain in gains]
     assert expected[0] < 1e-15

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from labelparse.analysis.stats import metrics
-from labelparse.analysis.stats.significance import holm, items_needed, permutation_test, summary, unpaired_test
+from labelparse.analysis.stats.significance import holm, items_needed, permutation_test, score_moments, unpaired_test
 from tests.helpers.made import guesses, macro_f1, sample
 
 
@@ -73,7 +73,7 @@ def test_only_shared_items_are_compared():
 @pytest.mark.parametrize(("ours", "theirs"), [((60, 100), (45, 100)), ((20, 20), (900, 1000)), ((0, 50), (0, 50))])
 def test_unpaired_accuracy_is_the_corrected_chi_squared_test(ours, theirs):
     sides = (sample(np.zeros(n, int), np.where(np.arange(n) < right, 0, -1)) for right, n in (ours, theirs))
-    _, p, _ = unpaired_test(*(summary(side, metrics.accuracy, 1) for side in sides))
+    _, p, _ = unpaired_test(*(score_moments(side, metrics.accuracy, 1) for side in sides))
     table = [[right, n - right] for right, n in (ours, theirs)]
     assert p[0] == pytest.approx(stats.chi2_contingency(table).pvalue if ours[0] else 1)
 

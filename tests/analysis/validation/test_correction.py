@@ -1,11 +1,13 @@
-"""The sample and the corrected figures, on arrays. bench/validation.py measures coverage on many more cases."""
+"""The sample and the corrected statistics, on arrays. bench/validation.py measures coverage on many more cases."""
 
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
 from labelparse.analysis.validation import stratified
-from labelparse.analysis.validation.correction import AnnotatedSample, Unread
+from labelparse.analysis.validation.correction import PartlyAnnotated
+from labelparse.analysis.validation.f1_correction import correct_macro_f1
+from labelparse.analysis.validation.filled_sample import FilledSample, last_row
 from labelparse.replies.annotation import Draw
 
 
@@ -15,22 +17,22 @@ def ids_for(n):
 
 def drawn(ids, seed, size, groups=None, strata=None, most=None, others=None):
     groups, strata = (np.zeros(len(ids), int) if each is None else each for each in (groups, strata))
-    ranking = stratified.rank(ids, groups, strata, np.bincount(groups), seed)
-    return stratified.choose(ranking, np.ones(len(ranking.ids), bool), size, most, others)
+    ranking = stratified.rank_replies(ids, groups, strata, np.bincount(groups), seed)
+    return stratified.choose_rows(ranking, np.ones(len(ranking.ids), bool), size, most, others)
 
 
-def unread_of(n, seed, size=100, strata=None):
+def partly_annotated(n, seed, size=100, strata=None):
     """`n` distinct replies, each an outcome of its own, of which a sample is read."""
     ids = ids_for(n)
     sample, thresholds = drawn(ids, seed, size, strata=strata)
     rows = zip(sample.ids.tolist(), sample.weight, thresholds, strict=True)
     draws = {key: Draw("", seed, number, weight, end, "") for number, (key, weight, end) in enumerate(rows, 1)}
-    annotated = AnnotatedSample(draws, draws)
-    is_read, every = np.isin(ids, sample.ids), np.ones(n, bool)
-    listed = np.flatnonzero(is_read)
+    annotated = FilledSample(draws, draws)
+    is_annotated, every = np.isin(ids, sample.ids), np.ones(n, bool)
+    listed = np.flatnonzero(is_annotated)
     places = np.array([annotated.place[key] for key in ids[listed].tolist()])
-    return Unread(
-        [annotated], every * 1, is_read, every, listed, places, np.ones(size), annotated.least_chance(n), seed
+    return PartlyAnnotated(
+        [annotated], every * 1, is_annotated, every, listed, places, np.ones(size), annotated.least_chance(n), seed
     )
 
 
@@ -66,12 +68,12 @@ def test_a_longer_sample_begins_with_the_shorter():
     ("filled", "end"), [("", 0), ("....", 0), ("xxx.....", 3), ("xx.xxxxx", 8), ("x" * 10 + "." * 30 + "x", 10)]
 )
 def test_where_a_partly_filled_sample_ends(filled, end):
-    assert stratified.reached({number: mark == "x" for number, mark in enumerate(filled, 1)}) == end
+    assert last_row({number: mark == "x" for number, mark in enumerate(filled, 1)}) == end
 
 
 def test_a_sample_without_errors_gives_the_rule_of_three():
     every = np.ones(20_000, bool)
-    correction = unread_of(len(every), 0).share(every, every, every)
+    correction = partly_annotated(len(every), 0).share(every, every, every)
     assert correction.value == 0
     assert correction.ends == pytest.approx((-0.03, 0), abs=0.004)
 
@@ -84,9 +86,9 @@ def test_intervals_hold_errors_that_the_parser_is_sure_of(rate):
     truth = parsed & (np.arange(n) < n - rate * n)
     held = []
     for seed in range(200):
-        unread = unread_of(n, seed, strata=(np.arange(n) < 100) * stratified.UNSURE)
-        seen = np.where(unread.is_read, truth, parsed)
-        low, high = seen.mean() + np.array(unread.share(parsed, seen, every).ends)
+        replies = partly_annotated(n, seed, strata=(np.arange(n) < 100) * stratified.UNSURE)
+        seen = np.where(replies.is_annotated, truth, parsed)
+        low, high = seen.mean() + np.array(replies.share(parsed, seen, every).ends)
         held.append(low - 1e-9 <= truth.mean() <= high + 1e-9)
     assert np.mean(held) >= 0.93
 
@@ -96,10 +98,10 @@ def test_f1_is_recovered_where_the_parser_reads_nothing(classes):
     rng = np.random.default_rng(1)
     gold = np.arange(3000) % classes
     truth = np.where(rng.random(3000) < 0.75, gold, rng.integers(classes, size=3000))
-    parsed, unread = np.full(3000, -1), unread_of(3000, 0, size=400)
-    seen = np.where(unread.is_read, truth, parsed)
+    parsed, replies = np.full(3000, -1), partly_annotated(3000, 0, size=400)
+    seen = np.where(replies.is_annotated, truth, parsed)
     start, expected = (f1_score(gold, each, labels=range(classes), average="macro") for each in (seen, truth))
-    correction = unread.macro_f1(gold, parsed, seen, classes)
+    correction = correct_macro_f1(replies, gold, parsed, seen, classes)
     low, high = start + np.array(correction.ends)
     assert start + correction.value == pytest.approx(expected, abs=0.04)
     assert expected - 0.1 < low < expected < high < expected + 0.1
@@ -111,10 +113,10 @@ def test_ppi_python_gives_the_same_estimate_and_interval():
     rng, n = np.random.default_rng(2), 200_000
     parsed = rng.random(n) < 0.7
     truth = parsed ^ (rng.random(n) < 0.15)
-    unread = unread_of(n, 0, size=1000)
-    read, every = unread.is_read, np.ones(n, bool)
+    replies = partly_annotated(n, 0, size=1000)
+    read, every = replies.is_annotated, np.ones(n, bool)
     seen = np.where(read, truth, parsed)
-    correction = unread.share(parsed, seen, every)
+    correction = replies.share(parsed, seen, every)
     # With a yes-or-no prediction, weighing it by the best factor is the same as our estimating each side apart.
     data = truth[read] * 1.0, parsed[read] * 1.0, parsed[~read] * 1.0
     assert seen.mean() + correction.value == pytest.approx(ppi.ppi_mean_pointestimate(*data).item(), abs=0.001)
@@ -123,5 +125,5 @@ def test_ppi_python_gives_the_same_estimate_and_interval():
 
     # Without an error in the sample, theirs shrinks to the sampling error of the unread predictions.
     theirs = np.ravel(ppi.ppi_mean_ci(parsed[read] * 1.0, *data[1:], alpha=0.05, lam=1))
-    few = unread_of(n, 0, size=100)
+    few = partly_annotated(n, 0, size=100)
     assert np.ptp(theirs) < 0.005 < 0.05 < np.ptp(few.share(parsed, parsed, every).ends)

@@ -2,7 +2,7 @@ import pytest
 
 from labelparse import bench
 from labelparse.analysis import Thresholds
-from labelparse.analysis.comparing.regimes import classify
+from labelparse.analysis.comparing.regimes import classify_curve
 from tests.helpers.made import LABELS, cell
 
 SHOTS = 0, 1, 2, 3, 5, 8
@@ -51,7 +51,7 @@ def test_thresholds_are_parameters():
     ],
 )
 def test_an_undetermined_regime_still_has_advice(curve, verdicts, advice):
-    found = classify(curve, verdicts, Thresholds())
+    found = classify_curve(curve, verdicts, Thresholds())
     assert found.name == "undetermined"
     assert advice in found.recommendation
 
