@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,13 +26,15 @@ def _read_settings(
     column: Annotated[
         list[str] | None,
         _option(
-            "Which column has a role, as in output=text, item=meta.id or 'output=pred_*'. Repeatable.", "ROLE=NAME"
+            "Which column has a role, as in output=text, item=meta.id or 'output=pred_*'. May be repeated.", "ROLE=NAME"
         ),
     ] = None,
-    gold_index: Annotated[int | None, _option("Gold is a position in the labels, counted from this.", "0|1")] = None,
+    gold_index: Annotated[
+        int | None, _option("Gold is a position in the labels, and the first label is 0 or 1.", "0|1")
+    ] = None,
     gold_file: Annotated[Path | None, _option("A table of gold labels, joined to the replies by id.", "FILE")] = None,
     readings: Annotated[
-        list[Path] | None, _option("A filled sheet from `labelparse sheet`. Repeatable.", "FILE")
+        list[Path] | None, _option("A filled sheet from `labelparse sheet`. May be repeated.", "FILE")
     ] = None,
     pattern: Annotated[
         str | None, _option("Columns from paths, as in '{model}/{task}_{shots}shot.json'.", "PATTERN")
@@ -43,7 +45,7 @@ def _read_settings(
     ] = False,
     gold_map: Annotated[str | None, _option("Rename gold values. An empty name means no gold.", "OLD=NEW,...")] = None,
     duplicates: Annotated[
-        str | None, _option("What further rows for one item are: repeats, or only the first or last counts.", "HOW")
+        str | None, _option("If an item has several rows: score all as repeats, or only one.", "repeats|first|last")
     ] = None,
 ) -> ReadSettings:
     if labels is not None and labels_file:
@@ -51,29 +53,32 @@ def _read_settings(
     listed = None if labels is None else split_labels(labels)
     names, aliases = read_labels(labels_file, encoding) if labels_file else (listed, {})
     columns: dict[str, list[str]] = {}
-    for choice in column or ():
-        role, equals, name = choice.partition("=")
-        if not equals:
-            raise ValueError(f"--column takes ROLE=NAME, as in --column output={choice}")
-        columns.setdefault(role.strip().lower(), []).append(name.strip())
-    pairs = [pair.partition("=") for pair in split_labels(gold_map)] if gold_map else []
-    if not all(equals for _, equals, _ in pairs):
-        raise ValueError("--gold-map takes OLD=NEW, as in --gold-map valid=correct,invalid=incorrect")
-    renamed = {old.strip(): new.strip() for old, _, new in pairs}
+    for role, name in _pairs(column or (), "--column takes ROLE=NAME, as in --column output={}"):
+        columns.setdefault(role.lower(), []).append(name)
+    usage = "--gold-map takes OLD=NEW, as in --gold-map valid=correct,invalid=incorrect"
+    renamed = dict(_pairs(split_labels(gold_map) if gold_map else (), usage))
     return ReadSettings(
-        names,
-        aliases,
-        columns,
-        gold_index,
-        gold_file,
-        readings,
-        labels_file,
-        pattern,
-        encoding,
-        multiple,
-        renamed,
-        duplicates,
+        labels=names,
+        aliases=aliases,
+        columns=columns,
+        gold_index=gold_index,
+        gold_file=gold_file,
+        readings=readings,
+        labels_file=labels_file,
+        pattern=pattern,
+        encoding=encoding,
+        multiple=multiple,
+        gold_map=renamed,
+        duplicates=duplicates,
     )
+
+
+def _pairs(texts: Iterable[str], usage: str) -> Iterator[tuple[str, str]]:
+    for text in texts:
+        left, equals, right = text.partition("=")
+        if not equals:
+            raise ValueError(usage.format(text))
+        yield left.strip(), right.strip()
 
 
 def with_read_settings(command: Callable[..., None]) -> Callable[..., None]:

@@ -34,7 +34,7 @@ def parse(
     format: Annotated[
         str | None,
         typer.Option(
-            help="jsonl, json, csv, tsv, parquet or xlsx. By default, by the output's or the input's name.",
+            help="Write jsonl, json, csv, tsv, parquet or xlsx. By default the output file's name decides.",
             metavar="FORMAT",
         ),
     ] = None,
@@ -42,7 +42,7 @@ def parse(
         str | None,
         typer.Option(
             "--from",
-            help="The input's format: one of those, lines (a reply each) or text (one reply).",
+            help="Read the input as an output format, sqlite, lines (a reply each) or text (one reply).",
             metavar="FORMAT",
         ),
     ] = None,
@@ -110,7 +110,7 @@ def _file_per_input(
     parts: "list[Partition]", folder: Path, format: str | None, given: list[Path]
 ) -> "list[tuple[Partition, Path, str]]":
     """Each input with a path and a format. The paths are below the folder as the inputs are below what they share."""
-    from labelparse.replies.table_files import base_name, suffix
+    from labelparse.replies.formats.opening import base_name, suffix
     from labelparse.replies.writing import FORMATS
 
     inputs = [part.source.path or Path() for part in parts]

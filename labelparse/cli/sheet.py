@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from labelparse._util.files import atomic_write, printable, refuse_overwriting
+from labelparse._util.formatting import counted, percent
 from labelparse.cli.options import with_read_settings
 from labelparse.replies.settings import ReadSettings
 
@@ -34,10 +36,14 @@ def sheet(
     size: Annotated[int, _number("How many replies to draw, besides any in --readings. By default 100.", 1)] = 100,
     parser: Annotated[
         list[str] | None,
-        typer.Option(help="Your own parser, whose doubtful replies are drawn more often.", metavar="MODULE:FUNCTION"),
+        typer.Option(
+            help="Your own parser. Replies that it reads differently are drawn more often.", metavar="MODULE:FUNCTION"
+        ),
     ] = None,
-    most: Annotated[int | None, _number("Draw at most this many doubtful replies.")] = None,
-    sample: Annotated[int | None, _number("Draw this many replies that are not doubtful, in place of --size.")] = None,
+    most: Annotated[
+        int | None, _number("Draw at most N doubtful replies: those that parsers disagree on, or are unsure of.")
+    ] = None,
+    sample: Annotated[int | None, _number("Draw N of the other replies, in place of --size.")] = None,
     seed: Annotated[int | None, _number("Fixes the sample. By default that of --readings, or 42.", None)] = None,
     *,
     settings: ReadSettings,
@@ -46,19 +52,18 @@ def sheet(
     from rich.console import Console
     from rich.progress import Progress
 
-    from labelparse._util.files import atomic_write, printable, refuse_overwriting
     from labelparse.analysis.counting.parser_set import CountJob, ParserSet
     from labelparse.analysis.counting.user_parsers import name_parsers
     from labelparse.analysis.validation.sheet import make_sheet
     from labelparse.replies import read_input
     from labelparse.replies.annotation import has_readings, is_page
-    from labelparse.replies.formats.archives import on_disk
+    from labelparse.replies.formats.opening import on_disk
     from labelparse.replies.writing import output_format, write_rows
     from labelparse.report.review import review_page
 
     page = output if output and is_page(output) else None
     format = "" if page else output_format(output, None, "csv")
-    panel = ParserSet(CountJob(settings, name_parsers(parser or ())))
+    parsers = ParserSet(CountJob(settings, name_parsers(parser or ())))
     found = read_input(paths, settings)
     parts = found.partitions()
     if output:
@@ -73,7 +78,7 @@ def sheet(
         total = found.description.scored + found.description.failed
         made = make_sheet(
             lambda: progress.track(chain.from_iterable(parts), total, description="Sampling"),
-            panel,
+            parsers,
             size=size,
             most=most,
             others=sample,
@@ -88,8 +93,6 @@ def sheet(
 
 
 def _summary(made: "Sheet", page: Path | None) -> list[str]:
-    from labelparse._util.formatting import counted, percent
-
     blank = [row for row in made.rows if not row["reading"]]
     kinds = Counter(row["chosen"] for row in blank)
     covered, total = min(made.annotated + sum(row["count"] for row in blank), made.total), max(made.total, 1)

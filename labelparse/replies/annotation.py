@@ -14,9 +14,9 @@ from urllib.parse import parse_qsl, urlencode
 from labelparse._util.files import StrPath
 from labelparse.parsing.result import BOTTOM, REASONS
 from labelparse.replies.choices import Choices
-from labelparse.replies.formats.archives import file_version
+from labelparse.replies.formats.opening import file_version, suffix
 from labelparse.replies.reply import Answer, Reply
-from labelparse.replies.table_files import numbered_rows, suffix
+from labelparse.replies.table_files import numbered_rows
 from labelparse.replies.values import Row, as_collection, as_text, column_named, listed, shown
 
 ID = "reply_id"

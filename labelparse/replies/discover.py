@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from labelparse.replies.annotation import ID
-from labelparse.replies.formats.archives import members
 from labelparse.replies.formats.arrow import as_frame
 from labelparse.replies.formats.documents import run_constants
+from labelparse.replies.formats.opening import archive_members, base_name, suffix
 from labelparse.replies.logs import without_side_files
 from labelparse.replies.runs.pattern import pattern_columns
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import Source, file_sources, frame_source, rows_source, store_source
-from labelparse.replies.table_files import SUFFIXES, base_name, suffix
+from labelparse.replies.table_files import SUFFIXES
 from labelparse.replies.values import NoRepliesError, Row
 
 # Hidden files, Excel's lock files, Spark's marks, Inspect's indexes, and what systems and package managers leave.
@@ -96,7 +96,7 @@ def _new_files(root: Path, seen: set[Path], settings: ReadSettings) -> list[Path
 def _files_in(path: Path, above: Collection[Path]) -> Iterator[Path]:
     """The files, archives' members and study folders at or below a path, in the order of their names."""
     if path.suffix.lower() == ".zip" and path.is_file():
-        inside = members(path)
+        inside = archive_members(path)
         if {member.name for member in inside} >= {"study.toml", "manifest.json"}:
             raise ValueError(f"{path} holds a study folder; unpack the archive first")
         for member in sorted(inside, key=_natural_order):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from labelparse.parsing.parser import BUILT_IN, Parser, explain_pairs
 from labelparse.parsing.result import BOTTOM
-from labelparse.replies.formats.archives import on_disk
+from labelparse.replies.formats.opening import on_disk
 from labelparse.replies.read import Partition
 from labelparse.replies.reply import Reply, batches
 from labelparse.replies.rows.flatten import PLACE, shown_row

@@ -10,23 +10,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from labelparse.replies.columns.roles import usual_names
-from labelparse.replies.formats.archives import file_size, on_disk
 from labelparse.replies.formats.arrow import frame_rows
-from labelparse.replies.formats.scan import WHOLE, Scan, Shard, Table
+from labelparse.replies.formats.json import document
+from labelparse.replies.formats.opening import base_name, file_size, on_disk, opened, suffix
+from labelparse.replies.formats.scan import WHOLE, FileTable, Scan, Shard
 from labelparse.replies.logs import INSPECT, Log, log_of_document, log_of_row
 from labelparse.replies.logs.shared import RunInfo
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.table_files import (
-    READERS,
-    base_name,
-    document,
-    file_format,
-    file_rows,
-    file_tables,
-    find_format,
-    opened,
-    suffix,
-)
+from labelparse.replies.table_files import READERS, file_format, file_rows, file_tables, find_format
 from labelparse.replies.values import Numbered, Row
 
 _COMPRESSION_RATIO = 6
@@ -89,7 +80,7 @@ def file_sources(given: Path, settings: ReadSettings, format: str | None = None)
     size = file_size(path) * (_COMPRESSION_RATIO if path.suffix.lower() in (".gz", ".parquet", ".eval") else 1)
     whole = Source(scan, format, partial(file_rows, path, format), size, path, _path_parts(path))
     log = INSPECT if format == "log" else log_of_document(document(path, scan.encoding)) if format == "json" else None
-    tables = [Table()] if log else file_tables(path, format, scan)
+    tables = [FileTable()] if log else file_tables(path, format, scan)
     sources = [_table_source(whole, table, len(tables)) for table in tables]
     if not (log := log or _log_of_table(sources)):
         return sources
@@ -113,7 +104,7 @@ def _path_parts(path: Path) -> tuple[str, ...]:
     return (*file.parent.parts, *([] if base_name(file) in inner else [base_name(file)]), *inner)
 
 
-def _table_source(whole: Source, table: Table, tables: int) -> Source:
+def _table_source(whole: Source, table: FileTable, tables: int) -> Source:
     """One of a file's tables. Only where there are several do its keys add to its name."""
     keys = table.keys if tables > 1 else ()
     scan = replace(whole.scan, name=f"{whole.name} ({'.'.join(keys)})" if keys else whole.name, table=table.keys)

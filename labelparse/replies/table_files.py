@@ -1,25 +1,23 @@
-"""Opening a file, finding its format and its tables, and streaming their rows."""
+"""Finding a file's format and its tables, and streaming their rows."""
 
-import gzip
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from labelparse._util.files import StrPath
-from labelparse.replies.formats.archives import file_version, open_bytes
 from labelparse.replies.formats.arrow import parquet_rows
 from labelparse.replies.formats.csv import delimited_rows, find_separator
 from labelparse.replies.formats.documents import find_tables
 from labelparse.replies.formats.excel import sheet_names, spreadsheet_rows
-from labelparse.replies.formats.json import as_row, json_lines_rows, load_document
-from labelparse.replies.formats.scan import Scan, Table
+from labelparse.replies.formats.json import as_row, document, json_lines_rows, load_document
+from labelparse.replies.formats.opening import BUFFER_BYTES, file_version
+from labelparse.replies.formats.opening import opened as opened
+from labelparse.replies.formats.opening import suffix as suffix
+from labelparse.replies.formats.scan import FileTable, Scan
 from labelparse.replies.formats.sqlite import sqlite_rows, table_names
 from labelparse.replies.formats.text import line_rows, text_rows
 from labelparse.replies.values import Numbered, Row, column_key, listed
@@ -37,8 +35,6 @@ SUFFIXES = {
     ".sqlite3": "sqlite",
     ".db": "sqlite",
 }
-_BUFFER = 1 << 16
-_WRAPPERS = re.compile(r"(?i)(?<=\.jsonl)\.out(\.gz)?$|\.gz$")  # Bedrock names its results `*.jsonl.out`.
 _JSON_START = re.compile(r'\{\s*(?:["}]|$)|\[\s*(?:[{"]|$)')
 _TABLE_NAMES = {"xlsx": sheet_names, "sqlite": table_names}
 
@@ -61,36 +57,6 @@ READERS: dict[str, Callable[[IO[bytes], Scan], Numbered]] = {
 }
 
 
-def suffix(path: Path) -> str:
-    """What a file's name ends in, apart from case and `.gz`."""
-    return Path(_WRAPPERS.sub("", path.name)).suffix.lower()
-
-
-def base_name(path: Path) -> str:
-    """A file's name without its `suffix` and `.gz`."""
-    return Path(_WRAPPERS.sub("", path.name)).stem
-
-
-@contextmanager
-def opened(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
-    """The bytes of a file or stream, which may be gzipped. A fault in reading them becomes an error with its name."""
-    try:
-        with _buffered(open_bytes(source) if isinstance(source, Path) else source) as file:
-            yield _buffered(gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
-    except UnicodeError as error:
-        encoding = getattr(error, "encoding", "such").replace("utf", "UTF")
-        raise ValueError(
-            f"{name} is not {encoding} text. If it is text, name its encoding, as in --encoding cp1252 or utf-16;"
-            " an annotation sheet must be saved as UTF-8"
-        ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
-        raise ValueError(f"{name} is a damaged or cut-off gzip or zip file: {error}") from None
-
-
-def _buffered(file: Any) -> io.BufferedReader:
-    return file if isinstance(file, io.BufferedReader) else io.BufferedReader(file, _BUFFER)
-
-
 def find_format(file: io.BufferedReader, ending: str, scan: Scan) -> str:
     """A key of `READERS`, by the ending of a file's name. Its first bytes decide where that does not.
 
@@ -99,7 +65,7 @@ def find_format(file: io.BufferedReader, ending: str, scan: Scan) -> str:
     named = SUFFIXES.get(ending)
     if named and not named.startswith("json"):
         return named
-    top = file.peek(_BUFFER).decode(scan.encoding or "utf-8-sig", "ignore").lstrip()
+    top = file.peek(BUFFER_BYTES).decode(scan.encoding or "utf-8-sig", "ignore").lstrip()
     if named or _JSON_START.match(top):
         first, newline, rest = top.partition("\n")
         if top.startswith("[") or (newline and not first.rstrip().endswith(("}", '"'))):
@@ -121,14 +87,14 @@ def file_format(path: Path, scan: Scan) -> str:
         return find_format(file, suffix(path), scan)
 
 
-def file_tables(path: Path, format: str, scan: Scan) -> list[Table]:
+def file_tables(path: Path, format: str, scan: Scan) -> list[FileTable]:
     """A file's tables. Most formats have one, without a name."""
     if format == "json":
         return _cached_tables(path, file_version(path), scan.encoding, tuple(scan.expect))
     if format not in _TABLE_NAMES:
-        return [Table()]
+        return [FileTable()]
     with opened(path, scan.name) as file:
-        return [Table((name,)) for name in _TABLE_NAMES[format](file, scan)] or [Table()]
+        return [FileTable((name,)) for name in _TABLE_NAMES[format](file, scan)] or [FileTable()]
 
 
 def file_rows(path: Path, format: str, scan: Scan) -> Numbered:
@@ -162,39 +128,18 @@ def all_rows(path: Path, expect: Collection[str], encoding: str | None) -> list[
     return [row for table in file_tables(path, "json", scan) for row in table.rows if isinstance(row, dict)]
 
 
-def document(path: Path, encoding: str | None = None) -> Any:
-    """The value of a JSON file. The latest is cached, since it is looked at several times, so do not change it."""
-    return _cached_document(path, file_version(path), encoding)
-
-
-def read_beside(path: Path) -> Any:
-    """The value of a JSON file that belongs to a log, gzipped or not, or `{}` if it is missing."""
-    found = (each for each in (path, path.with_name(f"{path.name}.gz")) if each.is_file())
-    return next(map(_load, found), {})
-
-
-def _load(path: Path, encoding: str | None = None) -> Any:
-    with opened(path, str(path)) as file:
-        return load_document(file, str(path), encoding)
-
-
 @lru_cache(maxsize=1)
-def _cached_document(path: Path, version: object, encoding: str | None) -> Any:
-    return _load(path, encoding)
-
-
-@lru_cache(maxsize=1)
-def _cached_tables(path: Path, version: object, encoding: str | None, expect: tuple[str, ...]) -> list[Table]:
+def _cached_tables(path: Path, version: object, encoding: str | None, expect: tuple[str, ...]) -> list[FileTable]:
     return find_tables(document(path, encoding), expect, str(path))
 
 
-def _json_table_rows(table: Table, scan: Scan) -> Numbered:
+def _json_table_rows(table: FileTable, scan: Scan) -> Numbered:
     if table.summaries:
         scan.skipped["a summary among the rows"] += table.summaries
     return ((number, as_row(value, scan.name, number)) for number, value in scan.shard.take(enumerate(table.rows, 1)))
 
 
-def _only_table(tables: list[Table], scan: Scan) -> Table:
+def _only_table(tables: list[FileTable], scan: Scan) -> FileTable:
     """A file's only table, or the only one that has an expected column."""
     wanted = set(map(column_key, scan.expect))
     filled = (table for table in tables if table.rows and isinstance(table.rows[0], dict))

@@ -17,7 +17,8 @@ from typing import IO, Any
 
 from labelparse._util.extras import needs_extra
 from labelparse._util.files import StrPath, atomic_write, cell_text, printable
-from labelparse.replies.table_files import SUFFIXES, suffix
+from labelparse.replies.formats.opening import suffix
+from labelparse.replies.table_files import SUFFIXES
 from labelparse.replies.values import Row, as_text
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "parquet", "xlsx")

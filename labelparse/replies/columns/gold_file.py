@@ -9,7 +9,7 @@ from pathlib import Path
 from labelparse.replies.columns.fields import TableSample, ambiguous, nested_value
 from labelparse.replies.columns.named_columns import id_field
 from labelparse.replies.columns.roles import usual_columns, usual_names
-from labelparse.replies.formats.archives import file_version
+from labelparse.replies.formats.opening import file_version
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.table_files import all_rows, suffix
 from labelparse.replies.values import NoRepliesError, Row, as_id, as_text, column_named, listed, shown

@@ -2,10 +2,13 @@
 
 import json
 import re
+from functools import lru_cache
+from pathlib import Path
 from typing import IO, Any
 
 from pydantic_core import from_json
 
+from labelparse.replies.formats.opening import file_version, opened
 from labelparse.replies.formats.scan import Scan
 from labelparse.replies.formats.text import decoded, text_lines
 from labelparse.replies.values import NoRepliesError, Numbered, Row, shown
@@ -28,6 +31,27 @@ def load_document(file: IO[bytes], name: str, encoding: str | None) -> Any:
     """A JSON file's value. Several values, one after another, are a list."""
     values = _values(decoded(file, encoding).read(), name, 1)
     return values[0] if len(values) == 1 else values
+
+
+def document(path: Path, encoding: str | None = None) -> Any:
+    """The value of a JSON file. The latest is cached, since it is looked at several times, so do not change it."""
+    return _cached_document(path, file_version(path), encoding)
+
+
+def read_beside(path: Path) -> Any:
+    """The value of a JSON file that belongs to a log, gzipped or not, or `{}` if it is missing."""
+    found = (each for each in (path, path.with_name(f"{path.name}.gz")) if each.is_file())
+    return next(map(_load, found), {})
+
+
+def _load(path: Path, encoding: str | None = None) -> Any:
+    with opened(path, str(path)) as file:
+        return load_document(file, str(path), encoding)
+
+
+@lru_cache(maxsize=1)
+def _cached_document(path: Path, version: object, encoding: str | None) -> Any:
+    return _load(path, encoding)
 
 
 def as_row(value: Any, name: str, number: int) -> Row:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 T = TypeVar("T")
 
 
-class Table(NamedTuple):
+class FileTable(NamedTuple):
     """One of a file's tables. Only those of a JSON document have more than `keys`."""
 
     keys: tuple[str, ...] = ()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from labelparse.replies.formats.json import document, read_beside
 from labelparse.replies.logs.shared import LIKELIHOODS, LogError, RunInfo, reported, run_settings
-from labelparse.replies.table_files import document, read_beside
 from labelparse.replies.values import NoRepliesError, Row, as_text
 
 _NOT_TASK = ("model=", "model_deployment=", "max_train_instances=")

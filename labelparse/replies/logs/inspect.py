@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.options import default_keys
+from labelparse.replies.formats.json import document
+from labelparse.replies.formats.opening import suffix
 from labelparse.replies.logs.shared import SECRET, LogError, RunInfo, extra_columns, reported, run_settings
-from labelparse.replies.table_files import document, suffix
 from labelparse.replies.values import Row, as_integer, as_text, column_key
 
 _SHOTS = {"fewshot", "fewshots", "numfewshot", "shots", "nshot", "nshots", "numshots"}

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from labelparse.parsing.options import default_keys, keyed_texts
+from labelparse.replies.formats.json import read_beside
+from labelparse.replies.formats.opening import base_name, suffix
 from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, extra_columns, reported, run_settings
-from labelparse.replies.table_files import base_name, read_beside, suffix
 from labelparse.replies.values import NoRepliesError, Row, as_integer, as_literal, as_text
 
 _DATE = r"(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)"

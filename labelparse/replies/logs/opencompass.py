@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from labelparse.replies.formats.json import document, read_beside
+from labelparse.replies.formats.opening import base_name
 from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, reported
-from labelparse.replies.table_files import base_name, document, read_beside, read_rows
+from labelparse.replies.table_files import read_rows
 from labelparse.replies.values import NoRepliesError, Row, as_integer, as_text
 
 _AVERAGE = re.compile(r".* \((\d+) runs average\)")

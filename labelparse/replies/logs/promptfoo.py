@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from labelparse.replies.formats.json import document
 from labelparse.replies.logs.shared import extra_columns
-from labelparse.replies.table_files import document
 from labelparse.replies.values import Row, as_text
 
 _FAILED_ASSERTION = 1

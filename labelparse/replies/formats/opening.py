@@ -1,11 +1,49 @@
-"""Zip archives as folders. A member has the path `runs.zip/gpt-4/news.csv`."""
+"""From a path to bytes. A file may be gzipped, or in a zip archive, where its path is `runs.zip/gpt-4/news.csv`."""
 
+import gzip
+import io
+import re
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
+BUFFER_BYTES = 1 << 16
+_WRAPPERS = re.compile(r"(?i)(?<=\.jsonl)\.out(\.gz)?$|\.gz$")  # Bedrock names its results `*.jsonl.out`.
 _ENCRYPTED = 0x41
+
+
+def suffix(path: Path) -> str:
+    """What a file's name ends in, apart from case and `.gz`."""
+    return Path(_WRAPPERS.sub("", path.name)).suffix.lower()
+
+
+def base_name(path: Path) -> str:
+    """A file's name without its `suffix` and `.gz`."""
+    return Path(_WRAPPERS.sub("", path.name)).stem
+
+
+@contextmanager
+def opened(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
+    """The bytes of a file or stream, which may be gzipped. A fault in reading them becomes an error with its name."""
+    try:
+        with _buffered(_open(source) if isinstance(source, Path) else source) as file:
+            yield _buffered(gzip.GzipFile(fileobj=file)) if file.peek(2).startswith(b"\x1f\x8b") else file
+    except UnicodeError as error:
+        encoding = getattr(error, "encoding", "such").replace("utf", "UTF")
+        raise ValueError(
+            f"{name} is not {encoding} text. If it is text, name its encoding, as in --encoding cp1252 or utf-16;"
+            " an annotation sheet must be saved as UTF-8"
+        ) from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
+        raise ValueError(f"{name} is a damaged or cut-off gzip or zip file: {error}") from None
+
+
+def _buffered(file: Any) -> io.BufferedReader:
+    return file if isinstance(file, io.BufferedReader) else io.BufferedReader(file, BUFFER_BYTES)
 
 
 def on_disk(path: Path) -> Path:
@@ -19,15 +57,14 @@ def file_version(path: Path) -> tuple[int, ...]:
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size
 
 
-def members(archive: Path) -> list[Path]:
+def archive_members(archive: Path) -> list[Path]:
     """The files in an archive."""
     return [archive / name for name in _contents(archive.absolute(), file_version(archive))[1]]
 
 
-def open_bytes(path: Path) -> IO[bytes]:
-    """Open a file or a member."""
+def _open(path: Path) -> IO[bytes]:
     if on_disk(path) == path:
-        return path.open("rb")
+        return path.open("rb", BUFFER_BYTES)
     archive, member = _member(path)
     return archive.open(member)
 
