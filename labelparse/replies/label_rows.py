@@ -21,7 +21,6 @@ BATCH_REPLIES = 2000
 BATCH_CHARACTERS = 4_000_000
 _FAILED = (None, "failed", None, None, None, None, None)
 _JSON = ("json", "jsonl", "log")
-_UNIFORM = ("csv", "tsv", "xlsx", "lines", "text")
 
 ReplyToLabel = tuple[tuple[str, ...], Mapping[str, str] | None, bool, str, str | None]
 """A reply's labels, options, whether it may give several, text and finish reason: all that a worker needs of a row."""
@@ -122,7 +121,7 @@ class Labeller:
                 sizes.append(len(batch))
 
         inputs = [*(on_disk(part.source.path) for part in parts if part.source.path), *self.settings.files]
-        uniform = len(parts) == 1 and parts[0].source.format in _UNIFORM and not parts[0].layout.columns.gold_file
+        uniform = len(parts) == 1 and _is_uniform(parts[0])
         write_rows(rows(), path, format, inputs=inputs, uniform=uniform, live=live)
         return Written(sum(sizes), skipped)
 
@@ -130,6 +129,12 @@ class Labeller:
         """Read, label and write one partition, all where this runs."""
         part, path, format = job
         return self.write([part], path, format, names=names)
+
+
+def _is_uniform(part: Partition) -> bool:
+    """Whether every row has the first's columns. A gold file may add one to some rows, and so may a list of replies."""
+    columns = part.layout.columns
+    return part.source.format in ("csv", "tsv", "xlsx", "lines", "text") and not (columns.gold_file or columns.literals)
 
 
 def _labelled(

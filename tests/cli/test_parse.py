@@ -274,3 +274,16 @@ def test_parquet_keeps_times_whole(tmp_path):
     frame.to_excel(tmp_path / "a.xlsx", index=False)
     parse(tmp_path / "a.xlsx", *LABELS, "-o", tmp_path / "c.parquet")
     assert [row["at"] for row in read_rows(tmp_path / "c.parquet")] == ["2024-01-01", "2024-01-01 05:06:00"]
+
+
+def test_cells_that_hold_python_are_written_as_they_were_read(tmp_path):
+    source = save(tmp_path / "a.csv", "output,options\nA,\"['Paris', 'Rome']\"\nB,['Oslo' 'Bern']\n")
+    assert [(row["options"], row["label"]) for row in rows(source, "--format", "jsonl")] == [
+        ("['Paris', 'Rome']", "A"),
+        ("['Oslo' 'Bern']", "B"),
+    ]
+
+
+def test_a_later_row_with_several_replies_keeps_their_numbers(tmp_path):
+    source = save(tmp_path / "a.csv", "id,output\n1,['World']\n2,\"['World', 'Sports']\"\n")
+    assert [row["repeat"] for row in csv.DictReader(io.StringIO(parse(source, *LABELS)))] == ["", "0", "1"]

@@ -292,6 +292,7 @@ def test_totals_and_stray_quotes_far_down_a_file(tmp_path):
         "CREATE VIEW copy AS SELECT * FROM replies",
         "CREATE VIRTUAL TABLE search USING fts5(output); INSERT INTO search SELECT output FROM replies",
         "INSERT INTO replies DEFAULT VALUES",
+        "UPDATE replies SET output = CAST(output AS BLOB), gold = CAST(gold AS BLOB)",
     ],
 )
 def test_a_database_as_people_keep_it_reads_like_a_clean_one(tmp_path, script, gzipped):
