@@ -6,6 +6,7 @@ Responses are recognised by their fields, so an object and its dict are read ali
 import json
 from collections.abc import Mapping, Sequence
 from enum import Enum
+from itertools import groupby
 from typing import Any
 
 from labelparse.parsing.inputs import is_missing
@@ -119,8 +120,10 @@ def _output_items(items: Sequence[Any], finish_reason: str | None) -> Unpacked:
     blocks: list[Any] = []
     for item in items:
         _check_role(item)
-        content = _get(item, "content") or [] if _role(item) or _get(item, "type") == "message" else [item]
-        blocks += [content] if isinstance(content, str) else content
+        if _role(item) or _get(item, "type") == "message":
+            blocks += [{"type": "message"}, *_content_blocks(item)]  # The first keeps two messages' texts apart.
+        else:
+            blocks.append(item)
     return _message({"content": blocks}, finish_reason)
 
 
@@ -142,16 +145,22 @@ def _is_message(item: Any) -> bool:
 
 
 def _message(message: Any, finish_reason: str | None) -> Unpacked:
-    content = _get(message, *_TEXT_FIELDS) or ""
-    blocks = [content] if isinstance(content, str) else content
-    if not isinstance(blocks, list | tuple):
-        raise _unknown(content)
+    blocks = _content_blocks(message)
     calls = [*(_get(message, "tool_calls") or ()), *(_get(message, "invalid_tool_calls") or ())]
     # LangChain lists a call in the content as well, so the blocks count only where nothing else is listed.
     calls = calls or [call for block in [message, *blocks] if (call := _tool_call(block))]
-    text = "\n\n".join(filter(None, ["".join(map(_block_text, blocks)), *map(_arguments, calls)]))
+    # Adjacent text blocks are pieces of one text. Any other block, such as a web search, ends a paragraph.
+    paragraphs = ["".join(run) for _, run in groupby(map(_block_text, blocks), key=bool)]
+    text = "\n\n".join(filter(None, [*paragraphs, *map(_arguments, calls)]))
     refused = _get(message, "refusal") or _get(_get(message, "additional_kwargs"), "refusal")
     return text, "refusal" if refused or any(_get(block, "type") == "refusal" for block in blocks) else finish_reason
+
+
+def _content_blocks(message: Any) -> Sequence[Any]:
+    content = _get(message, *_TEXT_FIELDS) or ""
+    if not isinstance(content, str | list | tuple):
+        raise _unknown(content)
+    return [content] if isinstance(content, str) else content
 
 
 def _block_text(block: Any) -> str:

@@ -69,6 +69,17 @@ def test_a_missing_value_is_an_empty_reply(missing):
     assert unpack(missing) == ("", None)
 
 
+@pytest.mark.parametrize(
+    "response",
+    [
+        said([{"type": "text", "text": "Checking"}, {"type": "server_tool_use"}, {"type": "text", "text": "Sports"}]),
+        {"output": [said([{"type": "output_text", "text": text}], type="message") for text in ("Checking", "Sports")]},
+    ],
+)
+def test_texts_on_either_side_of_another_block_are_not_run_together(response):
+    assert unpack(response)[0] == "Checking\n\nSports"
+
+
 def test_arguments_follow_the_text_and_keep_their_letters():
     response = said([{"type": "text", "text": "Filing it."}, {"type": "tool_use", "input": {"label": "体育"}}])
     assert unpack(response)[0] == 'Filing it.\n\n{"label": "体育"}'
