@@ -9,7 +9,7 @@ from labelparse.analysis.analysis import Analysis
 from labelparse.analysis.group_scores import ResultRow
 from labelparse.experiments import TABLES_BY_MODULE, all_designs
 from labelparse.report.names import short_name
-from labelparse.report.tabular import Column, TextTable, format_table
+from labelparse.report.tables.text_table import Column, TextTable, format_table
 
 if TYPE_CHECKING:
     from labelparse.experiments.design_table import DesignTable

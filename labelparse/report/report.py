@@ -13,17 +13,25 @@ from rich.text import Text
 
 from labelparse._util.files import StrPath, atomic_write
 from labelparse.analysis.analysis import AnalysisOptions, analyse
-from labelparse.analysis.counts import Counts
+from labelparse.analysis.counting.joint_counts import Counts
 from labelparse.parsing.result import BOTTOM
-from labelparse.report import designs, export, tables, terminal, terminal_full, validation
-from labelparse.report.summary import Summary
+from labelparse.report import designs
+from labelparse.report.export.alias_file import alias_file
+from labelparse.report.export.data import as_csv, as_json
+from labelparse.report.export.paper import as_latex, as_markdown
+from labelparse.report.prose.methods import methods_paragraph
+from labelparse.report.prose.summary import Summary
+from labelparse.report.tables.catalog import KEY_COLUMNS, OVERVIEW, TABLES, table_rows
+from labelparse.report.terminal.full import full_report, one_table
+from labelparse.report.terminal.short import short_report
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from labelparse.replies import Description
 
-FORMATS = ("table", "csv", "json", "markdown", "latex")
+_EXPORTS = {"csv": as_csv, "json": as_json, "markdown": as_markdown, "latex": as_latex}
+FORMATS = ("table", *_EXPORTS)
 NOTEBOOK_BYTES = 1_000_000
 """The most that replies add to a notebook, which stores its outputs."""
 
@@ -35,19 +43,20 @@ def protected(inputs: Sequence[StrPath], output: StrPath) -> list[StrPath]:
 
 
 def check_output(format: str, table: str | None) -> None:
-    """Refuse a format or a table that there is not, and a format that cannot hold the table."""
+    """Refuse an unknown format or table, and a format that cannot hold the table."""
     if format not in FORMATS:
         raise ValueError(f"there is no format {format!r}; the formats are {', '.join(FORMATS)}")
-    if table and table not in (known := (tables.OVERVIEW, *tables.TABLES)):
+    if table and table not in (known := (OVERVIEW, *TABLES)):
         raise ValueError(f"there is no table {table!r}; the tables are {', '.join(known)}")
-    if table == tables.OVERVIEW and format in ("csv", "json"):
+    if table == OVERVIEW and format in ("csv", "json"):
         raise ValueError("the overview is for the terminal, markdown or latex; the table scores holds its data")
 
 
 class Report:
     """How much the scores depend on the parser. Each part is computed when it is first asked for.
 
-    Each table is a DataFrame attribute, such as `report.scores`, `report.pairs` or `report.confusion`.
+    Each table is a DataFrame attribute: `scores`, `per_class`, `confusion`, `pairs`, `ranks`, `comparisons`, `flips`,
+    and the others that the manual's page on the report lists. A table that does not apply is empty.
     """
 
     def __init__(
@@ -61,24 +70,24 @@ class Report:
         self._inputs = inputs
         self.input = description
         """How the input was understood, and what became of each row."""
-        self.failed = sum(cell.failed for cell in counts.cells.values())
+        self.failed = sum(group.failed for group in counts.groups.values())
         """The number of requests that failed, which are in no score."""
         self.usage = counts.usage
         """The calls, tokens and cost of each parser that asks a model."""
         self._summary = Summary(self._analyses, description, self.usage, self.failed)
 
     def __getattr__(self, table: str) -> "pd.DataFrame":
-        if table not in tables.TABLES:
+        if table not in TABLES:
             raise AttributeError(f"a Report has no attribute or table {table!r}", name=table, obj=self)
         import pandas as pd
 
-        rows = tables.rows(self._analyses, table)
-        frame = pd.DataFrame(rows, columns=None if rows else tables.KEYS)
+        rows = table_rows(table, *self._analyses)
+        frame = pd.DataFrame(rows, columns=None if rows else KEY_COLUMNS)
         vars(self)[table] = frame = frame.astype({"shots": "Int64"} if "shots" in frame else {})
         return frame
 
     def __dir__(self) -> list[str]:
-        return sorted({*super().__dir__(), *tables.TABLES})
+        return sorted({*super().__dir__(), *TABLES})
 
     @property
     def findings(self) -> list[str]:
@@ -93,12 +102,12 @@ class Report:
     @property
     def methods(self) -> str:
         """A paragraph for a paper on how the replies were parsed and checked, one for each task."""
-        return "\n\n".join(map(validation.methods, self._analyses))
+        return "\n\n".join(map(methods_paragraph, self._analyses))
 
     @property
     def aliases(self) -> str:
-        """A labels file whose aliases would read the commonest off-list answers, one for each task that has any."""
-        return "\n".join(filter(None, map(validation.aliases, self._analyses)))
+        """The text of a TOML labels file whose aliases would read the commonest off-list answers, task by task."""
+        return "\n".join(filter(None, map(alias_file, self._analyses)))
 
     @cached_property
     def harmful(self) -> list[str]:
@@ -106,7 +115,12 @@ class Report:
         return [each for analysis in self._analyses for each in designs.harmful(analysis)]
 
     def confusion_matrix(self, parser: str = "default", **cell: Any) -> "pd.DataFrame":
-        """Gold by answer, with no label last, summed over one task's replies that match, as in `shots=0`."""
+        """One task's confusion matrix: a row for each gold label, and a column for each answer, with ⊥ last.
+
+        Args:
+            parser: The parser whose answers are counted.
+            **cell: Which replies to count, such as `task="trec"` or `shots=0`. By default all.
+        """
         rows, wanted = self.confusion, cell | {"parser": parser}
         for column, value in wanted.items():
             rows = rows[rows[column] == value] if column in rows else rows[:0]
@@ -119,10 +133,10 @@ class Report:
         return matrix.reindex(index=tasks[0].labels, columns=[*tasks[0].labels, BOTTOM], fill_value=0)
 
     def summary(self, console: Console, full: bool = False, table: str | None = None) -> Text:
-        """The report for a terminal, fitted to a console."""
+        """As `render` with the format `table`, but in colour and fitted to a Rich console."""
         if table:
-            return terminal_full.one_table(self._summary, table, console)
-        return (terminal_full.full if full else terminal.short)(self._summary, console)
+            return one_table(self._summary, table, console)
+        return (full_report if full else short_report)(self._summary, console)
 
     def render(self, format: str = "table", table: str | None = None, full: bool = False) -> str:
         """The report as text.
@@ -134,20 +148,8 @@ class Report:
         """
         check_output(format, table)
         if format == "table":
-            return self.summary(Console(file=io.StringIO(), width=80), full, table).plain + "\n"
-        if format == "csv":
-            return export.as_csv(self._analyses, table or "scores")
-        if format == "json":
-            about = {
-                "input": self.input and self.input.as_dict(),
-                "findings": self.findings,
-                "notes": self.notes,
-                "failed": self.failed,
-                "usage": {parser: vars(each) for parser, each in self.usage.items()},
-            }
-            return export.as_json(self._analyses, about, table)
-        write = export.as_markdown if format == "markdown" else export.as_latex
-        return "\n".join(write(self._summary, table)) + "\n"
+            return self.summary(Console(file=io.StringIO(), width=80, height=24), full, table).plain + "\n"
+        return _EXPORTS[format](self._summary, table)
 
     def to_html(self, path: StrPath | None = None, replies: bool = True) -> str:
         """One self-contained page.
@@ -156,9 +158,9 @@ class Report:
             path: A file to write the page to.
             replies: Whether the page holds a sample of the replies, of at most 10 MB.
         """
-        from labelparse.report.html import page
+        from labelparse.report.html.page import report_page
 
-        html = page(self._summary) if replies else page(self._summary, reply_bytes=0)
+        html = report_page(self._summary) if replies else report_page(self._summary, reply_bytes=0)
         if path is not None:
             with atomic_write(path, inputs=protected(self._inputs, path)) as file:
                 file.write(html)
@@ -166,7 +168,7 @@ class Report:
 
     def save_plots(self, folder: StrPath, format: str = "pdf") -> list[Path]:
         """Write each task's charts into `folder` as `pdf` or `png` files, and give their paths."""
-        from labelparse.report.plots import drawn
+        from labelparse.report.charts.render import render_charts
 
         if format not in ("pdf", "png"):
             raise ValueError(f"plots are written as pdf or png, not {format!r}")
@@ -174,7 +176,7 @@ class Report:
         paths = []
         for number, (stem, analysis) in enumerate(zip(stems, self._analyses, strict=True), 1):
             prefix = f"{number}-" if stems.count(stem) > 1 else ""
-            for name, content in drawn(analysis, format):
+            for name, content in render_charts(analysis, format).items():
                 paths.append(Path(folder, f"{prefix}{stem}-{name}.{format}".lstrip("-")))
                 with atomic_write(paths[-1], "wb", inputs=protected(self._inputs, paths[-1])) as file:
                     file.write(content)
@@ -184,10 +186,10 @@ class Report:
         return self.render().rstrip()
 
     def _repr_html_(self) -> str:
-        from labelparse.report.html import page
+        from labelparse.report.html.page import report_page
 
         # A frame keeps the page's style and script out of the notebook's.
         frame = (
             'sandbox="allow-scripts allow-downloads" allow="clipboard-write" style="width:100%;height:720px;border:0"'
         )
-        return f'<iframe {frame} srcdoc="{escape(page(self._summary, NOTEBOOK_BYTES))}"></iframe>'
+        return f'<iframe {frame} srcdoc="{escape(report_page(self._summary, NOTEBOOK_BYTES))}"></iframe>'

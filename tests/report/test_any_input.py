@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from labelparse import bench
-from labelparse.report.tables import TABLES
+from labelparse.report.tables.catalog import TABLES
 from tests.helpers.made import LABELS
 
 COLUMNS = {

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from labelparse import Parser, bench
 from labelparse.report.report import FORMATS
-from labelparse.report.tables import TABLES
+from labelparse.report.tables.catalog import TABLES
 from tests.helpers.made import LABELS, cell
 
 ROOT = Path(__file__).parents[2]
@@ -36,6 +36,11 @@ NAMES = [
     "a|b *c* www.example.com\n# d",
     r"\relax 100% $\frac$ _&#{^~",
 ]
+
+
+def widest(text):
+    """The signature is left to the terminal to wrap, so that it can be copied."""
+    return max(cell_len(line) for line in text.splitlines() if not line.startswith("Signature: "))
 
 
 @pytest.fixture(scope="module")
@@ -66,14 +71,15 @@ def test_json_holds_every_table_with_names_as_written(report):
 def test_every_output_carries_the_signature_and_no_control_codes(report, format):
     for table in [None, *SWEEP_TABLES]:
         text = report.render(format, table)
-        assert Parser(LABELS).signature.rpartition(":")[2] in text.replace("\n", "")
+        assert Parser(LABELS).signature in text or format == "latex"
+        assert Parser(LABELS).signature.rpartition(":")[2] in text
         assert "\x1b" not in text
 
 
 def test_many_long_names_still_fit_80_columns():
     parsers = {f"{'解析' * 6 * size}-{size}": lambda reply, labels: None for size in range(1, 5)}
     text = bench(cell(model="m" * 200), parsers=parsers).render(full=True)
-    assert max(map(cell_len, text.splitlines())) <= 80
+    assert widest(text) <= 80
     assert text.count("100%") >= 4
 
 
@@ -132,7 +138,7 @@ def test_a_notebook_shows_the_page_in_a_frame(report):
 @pytest.mark.parametrize("options", [{}, {"full": True}, *({"table": table} for table in ("overview", *SWEEP_TABLES))])
 def test_the_terminal_fits_80_columns_and_shows_names_as_text(report, options):
     text = report.render(**options)
-    assert max(map(cell_len, text.splitlines())) <= 80
+    assert widest(text) <= 80
     assert "[bold]" in text or options == {"table": "variance"}
 
 

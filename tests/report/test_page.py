@@ -77,9 +77,9 @@ def test_the_main_results_need_no_script(show, report):
 def test_each_pair_of_models_has_its_conclusion(show, report):
     page = show(report)
     signs = [[text.partition(" ")[2] for text in row[1:]] for row in texts(page.locator(".pairs table").first)[1:]]
-    assert signs == [["", "?", "▲"], ["?", "", "△*"], ["▼", "▽*", ""]]
+    assert signs == [["", "?*", "▲"], ["?*", "", "△*"], ["▼", "▽*", ""]]
     page.locator(".pairs td.depends").first.click()
-    assert page.locator(".detail").first.inner_text().endswith("ahead by exact.")
+    assert page.locator(".detail").first.inner_text().endswith("significantly ahead under exact.")
     page.get_by_role("button", name="2 shots", exact=True).click()
     assert page.locator(".leaderboard:visible .score").first.inner_text() == f"{report.scores.f1[11]:.3f}"
 

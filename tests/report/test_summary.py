@@ -7,7 +7,7 @@ import pytest
 from rich.cells import cell_len
 
 from labelparse import Parser, bench
-from labelparse.report.embedded import REPLY_BYTES
+from labelparse.report.html.page_data import REPLY_BYTES
 from tests.helpers.made import LABELS, cell
 
 
@@ -32,7 +32,7 @@ def test_the_bundled_corpus_takes_at_most_60_lines():
     assert not any("by exact" in finding for finding in report.findings[:3])
 
 
-@pytest.mark.parametrize(("tasks", "models", "most"), [(1, 3, 24), (1, 40, 40), (30, 2, 60)])
+@pytest.mark.parametrize(("tasks", "models", "most"), [(1, 3, 24), (1, 40, 30), (30, 2, 60)])
 def test_the_terminal_stays_short(tasks, models, most):
     cells = (cell(8, 1 - m / 50, 0.5, model=f"m{m}", task=f"t{t}") for t in range(tasks) for m in range(models))
     text = bench([row for rows in cells for row in rows], labels=LABELS).render()
@@ -63,10 +63,10 @@ def test_the_users_parser_leads():
     assert line_of("m", report)[:3] == ["m", "0.666", "1.000"]
 
 
-def test_otherwise_the_usual_parsers_lead():
+def test_otherwise_the_common_parsers_lead():
     rows = [row | {"output": f"Not Sports. The answer is {row['gold']}."} for row in cell() if row["gold"] != "Sports"]
     assert re.match(
-        r"The usual parsers move .* scores 0.\d+ by (first mention|substring)", bench(rows, labels=LABELS).findings[0]
+        r"Common parsers move .* scores 0.\d+ by (first mention|substring)", bench(rows, labels=LABELS).findings[0]
     )
 
 
@@ -124,7 +124,7 @@ def test_without_gold_the_labels_distribution_leads():
     rows = [{"output": "Not Sports. The answer is World." if item % 4 else "Sports"} for item in range(40)]
     report = bench(rows, labels=LABELS)
     assert re.match(r"The parser moves the share of \w+ by up to 75.0 points", report.findings[0])
-    assert "World 75.0%" in report.render()
+    assert "World (75.0%)" in report.render()
 
 
 def test_ratings_say_how_far_the_parser_moves_the_mean():

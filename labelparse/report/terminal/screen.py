@@ -4,8 +4,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from labelparse.report.names import one_line
-from labelparse.report.tabular import TextTable, by_model, is_grouped, side_by_side
+from labelparse.report.safe_text import one_line
+from labelparse.report.tables.text_table import TextTable, by_heading, is_grouped, split_columns
 
 LONG_TEXT = 30
 """A table's texts that are longer than this go below their row."""
@@ -24,41 +24,46 @@ class Screen:
             line.rstrip()
             self.lines.append(Text(" " * len(prefix) if number else prefix) + line)
 
+    def verbatim(self, text: str, style: str = "") -> None:
+        """A line that is not wrapped, so that it can be copied whole."""
+        self.lines.append(Text(one_line(text), style))
+
+    def heading(self, title: str, style: str = "bold") -> None:
+        self.say()
+        self.say(title, style)
+
     def bullets(self, title: str, sentences: list[str]) -> None:
         if sentences:
-            self.say()
-            self.say(title, "bold")
+            self.heading(title)
             for sentence in sentences:
                 self.say(sentence, prefix="- ")
 
-    def paragraph(self, title: str, text: str) -> None:
-        self.say()
-        self.say(title, "bold")
-        self.say(text)
+    def tables(self, tables: list[TextTable]) -> None:
+        for table in tables:
+            self.heading(table.title)
+            if table.caption:
+                self.say(table.caption, "dim")
+            self._rows(table)
 
-    def table(self, table: TextTable) -> None:
+    def _rows(self, table: TextTable) -> None:
         """As many blocks of columns as the width needs."""
-        self.say()
-        self.say(table.title, "bold")
-        if table.caption:
-            self.say(table.caption, "dim")
         header, *rows = ([one_line(text) for text in row] for row in (table.header, *table.rows))
         longest = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-        grouped = table.header[0] == "Model" and (is_grouped(table) or longest[0] > LONG_TEXT)
-        places = range(grouped and len(header) > 1, len(header))
+        grouped = is_grouped(table) or (header[0] == "Model" and len(header) > 1 and longest[0] > LONG_TEXT)
+        places = range(1 if grouped else 0, len(header))
         below = [place for place in places[1:] if longest[place] > LONG_TEXT and not table.numeric[place]]
         widths = {place: min(longest[place], self.width // 2) for place in places if place not in below}
-        parts = side_by_side(table, {place: width + 2 for place, width in widths.items()}, self.width)
+        parts = split_columns(table, {place: width + 2 for place, width in widths.items()}, self.width)
 
         def line(row: list[str], part: list[int]) -> str:
             return "  ".join(fit(row[place], widths[place], table.numeric[place]) for place in part)
 
         for part in parts:
             self.say(line(header, part), "dim", "  ")
-            for model, group in by_model(rows, grouped).items():
-                if model:
-                    self.say(model)
-                for row in group:
+            for heading, section in by_heading(rows, grouped).items():
+                if heading:
+                    self.say(heading)
+                for row in section:
                     self.say(line(row, part), prefix="  ")
                     rest = [f"{header[place]}: {row[place].rstrip('.')}." for place in below if row[place]]
                     if rest and part is parts[-1]:
@@ -66,7 +71,8 @@ class Screen:
 
     @property
     def text(self) -> Text:
-        return Text("\n").join(self.lines[not self.lines[0].plain :])
+        """The lines, without a blank one at the top."""
+        return Text("\n").join(self.lines if self.lines[0].plain else self.lines[1:])
 
 
 def fit(text: str, width: int, right: bool = False) -> str:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from string import Template
 
-from labelparse.report.names import one_line
-from labelparse.report.tabular import TextTable, by_model, is_grouped, side_by_side
+from labelparse.report.safe_text import one_line
+from labelparse.report.tables.text_table import TextTable, by_heading, is_grouped, split_columns
 
 ESCAPES = (
     {mark: "\\" + mark for mark in "&%$#_{}"}
@@ -35,24 +35,24 @@ _PIECE = re.compile(r".[^A-Z/_|,+:-]{,9}[/_|,+:-]?")
 _TRANSLATION = str.maketrans(ESCAPES)
 
 
-def longtables(printed: TextTable, caption: str) -> Iterator[str]:
+def longtables(table: TextTable, caption: str) -> Iterator[str]:
     """One longtable, or several where the columns do not fit side by side."""
-    header, *rows = (list(map(one_line, row)) for row in (printed.header, *printed.rows))
-    widths = list(map(_width, zip(header, *rows, strict=True), printed.numeric))
-    headed = is_grouped(printed)
-    parts = side_by_side(printed, {place: widths[place] + GAP for place in range(headed, len(header))}, PAGE)
+    header, *rows = (list(map(one_line, row)) for row in (table.header, *table.rows))
+    widths = list(map(_width, zip(header, *rows, strict=True), table.numeric))
+    grouped = is_grouped(table)
+    parts = split_columns(table, {place: widths[place] + GAP for place in range(grouped, len(header))}, PAGE)
 
     def line(row: list[str], places: list[int]) -> str:
-        cells = (_cell(row[place], printed.numeric[place], row is header) for place in places)
+        cells = (_cell(row[place], table.numeric[place], row is header) for place in places)
         return " & ".join(cells) + r" \tabularnewline"
 
     for places in parts:
         body = []
-        for model, group in by_model(rows, headed).items():
-            if model:
+        for heading, section in by_heading(rows, grouped).items():
+            if heading:
                 width = f"{sum(widths[place] for place in places):.1f}"
-                body.append(_HEADING.substitute(span=len(places), width=width, text=breakable(model)))
-            body += [line(row, places) for row in group]
+                body.append(_HEADING.substitute(span=len(places), width=width, text=breakable(heading)))
+            body += [line(row, places) for row in section]
         yield _TABLE.substitute(
             columns="".join(f"p{{{widths[place]:.1f}em}}" for place in places),
             caption=breakable(one_line(caption)) if places is parts[0] else "Further columns of the table above.",

@@ -1,5 +1,5 @@
 // From a number to the replies behind it: the confusion tables, and the panel that lists replies.
-// report/embedded.py describes the data. An answer is a label's number, a negative number for each reason that there
+// page_data.py describes the data. An answer is a label's number, a negative number for each reason that there
 // is no label, or null where the parser did not read the reply. The first answer is the reference's. Gold is a list of
 // the labels that are right, which is empty where there is none.
 
@@ -30,7 +30,7 @@ function fill(select, options, any) {
 function fillChoices(fields, task) {
   fill(fields.group, task.groups.entries(), "All");
   fill(fields.parser, [...task.parsers.entries()].slice(task.annotated ? 0 : 1));
-  fields.parser.value = task.lead;
+  fields.parser.value = task.firstParser;
 }
 
 // The panel of replies

@@ -2,18 +2,17 @@
 
 import json
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from labelparse._util.formatting import percent
 from labelparse.analysis.analysis import Analysis
-from labelparse.analysis.counts import CAUSES, KeptReply, Outcome, answer_name
-from labelparse.analysis.groups import Cell
+from labelparse.analysis.counting.joint_counts import CAUSES, GroupKey, KeptReply, Outcome, ParseResult, answer_name
 from labelparse.parsing.parser import BUILT_IN
-from labelparse.report.latex import ESCAPES
-from labelparse.report.names import brief_name, reference_name, visible
-from labelparse.report.terms import REASONS
+from labelparse.report.export.latex import ESCAPES
+from labelparse.report.glossary import REASONS
+from labelparse.report.names import annotations_name, group_name
+from labelparse.report.safe_text import visible
 
 REPLY_BYTES = 6_000_000
 COUNT_BYTES = 2_000_000
@@ -50,8 +49,7 @@ class _TaskData:
     def __init__(self, analysis: Analysis) -> None:
         self.analysis = analysis
         self.labels = {} if analysis.task.multiple else {label: n for n, label in enumerate(analysis.task.labels)}
-        self.groups = {cell: number for number, cell in enumerate(analysis.task.cells)}
-        self.cells = {cell.key: cell for cell in analysis.task.cells}
+        self.numbers = {group.key: number for number, group in enumerate(analysis.task.groups)}
         self.files: dict[str, int] = {}
         self.replies: list[list[Any]] = []
         self.counts: list[list[Any]] | None = None
@@ -72,44 +70,39 @@ class _TaskData:
     def add_counts(self, room: int) -> int:
         """How many replies have each combination of gold and answers: all of them, or none if they do not fit."""
         rows, used = [], 0
-        for row in self._counts():
-            rows.append(row)
-            if (used := used + _size(row)) > room:
-                return 0
+        for group in self.analysis.task.groups:
+            for outcome, count in zip(group.outcomes, group.sample.counts.tolist(), strict=True):
+                rows.append([*self._outcome(group.key, outcome), count])
+                if (used := used + _size(rows[-1])) > room:
+                    return 0
         self.counts = rows
         return used
 
-    def _counts(self) -> Iterator[list[Any]]:
-        for cell in self.groups:
-            for outcome, count in zip(cell.outcomes, cell.sample.counts.tolist(), strict=True):
-                yield [*self._outcome(cell, outcome), count]
+    def _answer(self, result: ParseResult) -> int:
+        """A label's number, or a negative number for each reason that there is no label."""
+        return -1 - result if isinstance(result, int) else self.labels.setdefault(answer_name(result), len(self.labels))
 
-    def _label(self, answer: Any) -> int:
-        return self.labels.setdefault(answer_name(answer), len(self.labels))
-
-    def _outcome(self, cell: Cell, outcome: Outcome) -> list[Any]:
+    def _outcome(self, key: GroupKey, outcome: Outcome) -> list[Any]:
         """The group, gold and each parser's answer. Where any of several labels is right, gold is a list."""
-        said = dict(zip(cell.columns, outcome.results_of(cell.columns), strict=True))
-        results = map(said.get, self.analysis.parsers)
-        answers = [
-            None if each is None else -1 - each if isinstance(each, int) else self._label(each) for each in results
-        ]
+        columns = self.analysis.task.groups[self.numbers[key]].columns
+        results = dict(zip(columns, outcome.results_of(columns), strict=True))
+        answers = [self._answer(results[name]) if name in results else None for name in self.analysis.parsers]
         golds = [] if outcome.gold is None else outcome.targets or [outcome.gold]
-        return [self.groups[cell], list(map(self._label, golds)), answers]
+        return [self.numbers[key], list(map(self._answer, golds)), answers]
 
     def _reply(self, reply: KeptReply) -> list[Any]:
         spans: dict[tuple[int, int], list[int]] = {}
         rules = {}
-        for name, (rule, span, confidence) in zip(reply.outcome.parsers, reply.details, strict=False):
-            place = self.analysis.parsers.index(name)
+        for name, reading in zip(reply.outcome.parsers, reply.readings, strict=False):
+            place, span = self.analysis.parsers.index(name), reading.span
             if span and span[0] < span[1]:
                 spans.setdefault(span, []).append(place)
             if name not in BUILT_IN or name == "default":
-                sure = None if confidence is None else f"confidence {confidence:.2f}"
-                rules[place] = ", ".join(filter(None, [rule, sure]))
-        note = {"annotated": int(reply.outcome.read), "rules": rules, "finish": reply.finish_reason}
+                sure = None if reading.confidence is None else f"confidence {reading.confidence:.2f}"
+                rules[place] = ", ".join(filter(None, [reading.rule, sure]))
+        note = {"annotated": int(reply.outcome.is_annotated), "rules": rules, "finish": reply.finish_reason}
         return [
-            *self._outcome(self.cells[reply.key], reply.outcome),
+            *self._outcome(reply.key, reply.outcome),
             self.files.get(reply.file, len(self.files)),
             reply.row,
             reply.item,
@@ -119,8 +112,8 @@ class _TaskData:
         ]
 
     def as_dict(self) -> dict[str, Any]:
-        analysis, task = self.analysis, self.analysis.task
-        total = analysis.total
+        analysis, task, total = self.analysis, self.analysis.task, self.analysis.total
+        first_parser = next((each for each in task.own_parsers if each in task.columns), "default")
         share = f"This page holds all {total:,} replies."
         if len(self.replies) < total:
             share = (
@@ -131,13 +124,11 @@ class _TaskData:
             "name": task.name,
             "labels": list(self.labels),
             "classes": task.metric == "f1",
-            "annotated": bool(task.read),
-            "reference": "the annotation" if task.model_labelled == "none" else reference_name(analysis),
+            "annotated": bool(task.annotated_share),
+            "reference": annotations_name(analysis),
             "parsers": analysis.parsers,
-            "lead": analysis.parsers.index(
-                next((each for each in task.own_parsers if each in task.columns), "default")
-            ),
-            "groups": [brief_name(analysis, cell) for cell in self.groups],
+            "firstParser": analysis.parsers.index(first_parser),
+            "groups": [group_name(analysis, key) for key in self.numbers],
             "files": [file.removeprefix(f"{Path.cwd()}{os.sep}") for file in self.files],
             "share": share if self.replies else "This page holds no replies.",
             "counts": self.counts,

@@ -7,16 +7,14 @@ from labelparse.analysis.analysis import Analysis
 
 PARSERS = {
     "exact": "the whole reply must be a label",
-    "substring": "the first listed label that occurs anywhere",
+    "substring": "the first label in the list that occurs anywhere in the reply",
     "regex": "the first mention of a label, as a whole word",
     "last": "the last mention of a label, as a whole word",
     "fuzzy": "the label spelled most like the answer",
-    "default": "the label that the reply commits to",
+    "default": "labelparse's own, which finds the label that the reply commits to",
     "llm": "a language model reads every reply",
     "default+llm": "a language model reads the replies in which default finds no label",
 }
-USUAL = {"substring": "substring search", "regex": "first mention", "last": "last mention"}
-"""The parsers that do what most evaluation scripts do."""
 
 TERMS = {
     "parser": "the code that turns a model's reply into a label",
@@ -31,9 +29,10 @@ TERMS = {
     "PFR": "parse failure rate, the share of replies in which a parser finds no label; these score as wrong",
     "⊥": "no label",
     "truncated": "the share of replies that the token limit cut off",
-    "range": "the lowest and highest score under any parser but exact, which fails every wordy reply",
+    "range": "the lowest and highest score under any parser but exact, which finds no label in a sentence",
     "bias": "a parser's score minus the score by the reference",
     "misread": "the share of replies given a label that the reference does not give",
+    "other label": "the share of replies given a label that the reference does not give",
     "disagrees": "the share of replies on which a parser and the reference differ in any way",
     "n": "the number of replies, or of items in a comparison",
     "shots": "the number of demonstrations in the prompt",
@@ -62,17 +61,15 @@ REASONS = {
 """Why a parser gives no label."""
 
 
-def used_in(texts: Iterable[str]) -> list[str]:
+def terms_in(texts: Iterable[str]) -> list[str]:
     """The terms that occur in any of the texts as whole words."""
     text = "\n".join(texts)
     return [term for term in TERMS if re.search(rf"(?<![\w-]){re.escape(term)}s?(?![\w-])", text, re.IGNORECASE)]
 
 
-def parser_meanings(analysis: Analysis) -> dict[str, str]:
-    """Each parser of a task, the user's own included."""
-    signatures = {name: text for cell in analysis.task.cells for name, text in cell.signatures.items()}
-    return {
-        name: PARSERS.get(name)
-        or (f"your parser, {signatures[name]}" if name in signatures else "stored in your files")
-        for name in analysis.parsers[1:]
-    }
+def parser_meanings(*analyses: Analysis) -> dict[str, str]:
+    """Each parser of some tasks, the user's own included."""
+    groups = (group for analysis in analyses for group in analysis.task.groups)
+    signatures = {name: text for group in groups for name, text in group.signatures.items()}
+    meanings = {name: f"your parser, {text}" for name, text in signatures.items()} | PARSERS
+    return {name: meanings.get(name, "answers stored in your files") for each in analyses for name in each.parsers[1:]}

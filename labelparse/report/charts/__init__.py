@@ -1,0 +1,1 @@
+"""The charts, for the page and for `--plots`."""

@@ -1,0 +1,1 @@
+"""The two HTML pages: the report, and the page for annotating a sheet."""

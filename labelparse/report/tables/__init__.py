@@ -1,0 +1,1 @@
+"""The report's tables, as rows of values and as text."""
