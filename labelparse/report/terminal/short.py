@@ -192,7 +192,7 @@ def _legend(shown: Shown, rows: list[ResultRow]) -> str:
     is_partial = sum(len(board.rows) for _, board in shown) < sum(len(each.task.groups) for each in analyses)
     reference = references.pop() if len(references) == 1 else "each task's reference, which --full names"
     sentences = [
-        f"Yours: by {listed(own)}; the rest by {reference}." if own else f"By {reference}.",
+        f"Yours: by your parser, {listed(own)}. The rest: by {reference}." if own else f"By {reference}.",
         f"PFR: replies with no label{' († some were truncated)' if truncated else ''}.",
         leaderboard.explain_columns(rows) if any(each.task.graded for each in analyses) else "",
         "--full has the other conditions." if is_partial else "",

@@ -1,7 +1,5 @@
 """The review page in a real browser."""
 
-import shutil
-
 import pandas as pd
 import pytest
 
@@ -9,14 +7,6 @@ from labelparse import bench
 from tests.helpers.annotated import LABELS, draw, made_replies, rows_of
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -13,15 +13,6 @@ pytestmark = pytest.mark.slow
 MARKUP = "<img src=x onerror=\"document.title='run'\"></td></table></script><script>document.title='run'</script>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def show(browser, tmp_path):
     """Open a report's page, and check afterwards that it raised no error and asked for nothing else."""
@@ -223,6 +214,12 @@ def test_replies_labels_and_names_stay_text(show):
     assert (page.locator("script").count(), page.locator("[onerror]").count()) == (2, 0)
     assert f"<!--{MARKUP}" in page.locator(".reply").first.text_content()
     assert MARKUP in page.locator(".task h2").inner_text()
+
+
+def test_the_users_score_leads_to_all_its_replies_where_none_differs(show):
+    page = show(bench(cell(20), labels=LABELS, parsers={"mine": lambda reply, labels: reply}))
+    page.locator(".leaderboard td button").first.click()
+    assert page.locator("#status").inner_text() == "20 replies match."
 
 
 def test_a_page_without_gold(show):
