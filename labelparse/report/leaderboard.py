@@ -22,7 +22,7 @@ OWN_COLUMNS = 2
 _LEADS = {AHEAD: "clear", DEPENDS: "depends", CLOSE: "too close", NOT_TESTED: "untested"}
 _LEAD_MEANINGS = {
     "clear": "significantly ahead of the next model under each",
-    "depends": "they disagree on the lead over the next model",
+    "depends": "the lead over the next model depends on the parser",
     "behind": "significantly behind the next model on the items that those two share",
 }
 
@@ -104,9 +104,10 @@ def pair_text(pair: ResultRow, way: int = 1) -> str:
         return str(pair["conclusion"]).replace("ahead", "ahead" if way > 0 else "behind")
     sides = []
     for side, columns in zip(("ahead", "behind")[::way], (pair["ahead_by"], pair["behind_by"]), strict=True):
-        if columns:
-            parsers = [each for each in columns.split(", ") if each != REFERENCE] or ["the reference"]
-            sides.append(f"{side} under {listed(parsers, 6)}")
+        if columns == REFERENCE:
+            sides.append(f"{side} by the reference, though under no parser")
+        elif columns:
+            sides.append(f"{side} under {listed((each for each in columns.split(', ') if each != REFERENCE), 6)}")
     return f"significantly {', and '.join(sides)}"
 
 

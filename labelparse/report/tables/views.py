@@ -262,9 +262,9 @@ def _validation(analysis: Analysis, rows: Rows) -> list[TextTable]:
 
 @_view("corrected")
 def _corrected(analysis: Analysis, rows: Rows) -> list[TextTable]:
-    rows = [row | {"unread": f"[{decimal(row['unread_low'])}, {decimal(row['unread_high'])}]"} for row in rows]
+    rows = [row | {"on_items": f"[{decimal(row['unread_low'])}, {decimal(row['unread_high'])}]"} for row in rows]
     scores = Column("default", "Default parser", decimal), Column("score", "Corrected", decimal)
-    columns = Column("annotated", "Sampled", whole), *scores, Column("unread", "On these items", str), _MORE
+    columns = Column("annotated", "Sampled", whole), *scores, Column("on_items", "On these items", str), _MORE
     caption = (
         "The estimated score if every reply were annotated. Its 95% interval allows for the sampling of items and for"
         " the replies not annotated. The interval on these items allows for the latter alone, and about so many more"

@@ -39,6 +39,7 @@ def test_the_corrected_score_and_the_bias_hold_the_truth(misread):
     assert agreement["agreement"] == pytest.approx(1 - scores["disagreement"])
     for part in scores["signature"], "probability sample of 100 distinct replies", f"{row['score']:.3f}":
         assert part in report.methods
+    assert f"] | [{row['unread_low']:.3f}, {row['unread_high']:.3f}] |" in report.render("markdown", "corrected")
     assert report.findings[0].startswith(f"The default parser has its largest bias in F1, {scores['bias']:+.3f} [")
 
 
