@@ -41,6 +41,7 @@ SHARD_BYTES = 4_000_000
 MOST_SHARDS = 16
 """Every shard of a file skips the others' rows, so more of them would gain little."""
 _SAMPLED_REPLIES = 4000
+_MOST_CHECKED = 20
 
 _log = logging.getLogger("labelparse")
 
@@ -154,6 +155,7 @@ def _surveyed(layouts: list[Layout], settings: ReadSettings, scoring: bool, othe
     """Steps 3 to 6. They need NumPy, which labelling one file does without."""
     from labelparse.replies.describe import describe_input
     from labelparse.replies.labels.label_sets import find_labels
+    from labelparse.replies.labels.own_scores import check_own_scores
     from labelparse.replies.rows.survey import Survey
     from labelparse.replies.runs.duplicates import resolve_duplicates
     from labelparse.replies.runs.from_files import name_runs
@@ -172,6 +174,8 @@ def _surveyed(layouts: list[Layout], settings: ReadSettings, scoring: bool, othe
     tasks = find_labels(surveys, settings, named_after_files, warnings)
     if not scoring and (reason := next(filter(None, (task.unscorable for task in tasks.values())), None)):
         raise ValueError(reason)
+    for survey in surveys[:: len(surveys) // _MOST_CHECKED + 1] if scoring else ():
+        warnings += check_own_scores(survey, tasks)
 
     parts = [Partition(survey.layout, {run.task: tasks[run.task] for run in survey.runs()}) for survey in surveys]
     parts = [part for part in parts if not all(task.unscorable for task in part.tasks.values())]

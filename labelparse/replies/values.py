@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator
+from datetime import date, timedelta
 from typing import Any
 
 from labelparse.parsing.responses import BLOCKED, CUT_OFF, unpack_all
@@ -137,7 +138,10 @@ def as_replies(cell: Any) -> list[tuple[str, str | None]]:
 
 
 def _is_object(cell: Any) -> bool:
-    return isinstance(cell, list | tuple | dict) or hasattr(cell, "__dict__")
+    """Whether a cell is a container or an SDK's object. pandas' times have attributes too."""
+    return isinstance(cell, list | tuple | dict) or (
+        hasattr(cell, "__dict__") and not isinstance(cell, date | timedelta)
+    )
 
 
 def unwrap(text: str) -> str:

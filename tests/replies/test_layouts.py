@@ -10,8 +10,10 @@ from itertools import chain
 from typing import NamedTuple
 
 import pytest
+from typer.testing import CliRunner
 
-from labelparse.replies import read_input
+from labelparse.cli import app
+from labelparse.replies import ReadSettings, read_input
 from tests.helpers.saved import accuracies, fields, read, save
 
 TOPICS = ["World", "Sports", "Business", "Health"]
@@ -178,6 +180,12 @@ ONE_RUN = {
         gold=gold,
         generated_text=lambda i: f"The answer is Health.\n\n{i.question} {said(i)}",
     ),
+    "a target that is called output": rows(input=question, output=gold, generated=topic),
+    "a gold that is called type": rows(type=gold, sentence=question, gpt_label=said),
+    "another question's prediction": rows(
+        correct_letter=key, predicted_letter=lambda i: "ABCD"[i.said], predicted_role=lambda i: MOODS[i.id % 2]
+    ),
+    "a score beside numbers": rows(label=position, prediction=lambda i: i.said, correct=lambda i: int(i.id < 30)),
     "fractions": rows(gold=lambda i: [0.0, 0.5, 1.0, 1.5][i.gold], output=lambda i: [0.0, 0.5, 1.0, 1.5][i.said]),
 }
 
@@ -398,6 +406,51 @@ SEVERAL_RUNS = {
         {"a.csv": plain() + rows(GOOD[:9], id=lambda i: i.id + 40, gold=gold, response="[ERROR] Rate limit reached")},
         {(): HIGH},
     ),
+    "stand-ins for failed requests": (
+        {"a.csv": plain(error="") + plain(GOOD[:9], id=lambda i: i.id + 40, response="World", error="Quota exceeded")},
+        {(): HIGH},
+    ),
+    "a list of questions for each document": (
+        {"a.json": {f"page {name}": plain(GOOD[4 * at : 4 * at + 4]) for at, name in enumerate("abcdefghij")}},
+        {(): HIGH},
+    ),
+    "ids that start again in each subject of each run": (
+        {
+            "a.csv": [
+                row
+                for arm, some in (("x", GOOD), ("y", POOR))
+                for row in plain(some, id=lambda i: i.id % 20, subject=lambda i: "pq"[i.id // 20], arm=arm)
+            ]
+        },
+        {("arm=x",): HIGH, ("arm=y",): LOW},
+    ),
+    "a seed in each of two runs": (
+        {
+            "a.csv": [
+                row for arm in "xy" for seed, some in enumerate((GOOD, POOR)) for row in plain(some, arm=arm, seed=seed)
+            ]
+        },
+        {("arm=x",): (80, 0.625), ("arm=y",): (80, 0.625)},
+    ),
+    "languages, two of which have the same gold": (
+        {
+            f"{model}.json": {
+                name: rows(some, gold=gold, response=topic)
+                for name, some in (
+                    ("eng_Latn", GOOD),
+                    ("fra_Latn", GOOD),
+                    ("deu_Latn", OTHER),
+                    ("rus_Cyrl", GOOD[::-1]),
+                )
+            }
+            for model in ("gpt-4", "claude-3")
+        },
+        {
+            (name, model): LOW if name == "deu_Latn" else HIGH
+            for name in ("eng_Latn", "fra_Latn", "deu_Latn", "rus_Cyrl")
+            for model in ("gpt-4", "claude-3")
+        },
+    ),
     "summaries beside the replies": (
         {
             "gpt4/out.jsonl": plain(),
@@ -451,6 +504,16 @@ QUESTIONS = {
         rows(gold=gold, response=topic, response_swapped=poor),
         "each order needs its own gold",
         {"columns": {"output": "response"}},
+    ),
+    "votes beside the voters' answers": (
+        rows(true_answer=gold, majority_vote=said, weak_answer=lambda i: said(POOR[i.id])),
+        "--column output=majority_vote or --column output=weak_answer",
+        {"columns": {"output": "majority_vote"}},
+    ),
+    "gold from before the options were shuffled": (
+        rows(truth=lambda i: "DCBA"[i.gold], shown=key, response=letter, is_correct=lambda i: i.gold == i.said),
+        "'is_correct' marks as right, 100% give another label than the gold, 'truth'",
+        {"columns": {"gold": "shown"}},
     ),
     "two golds": (
         rows(gold_topic=gold, gold_section=lambda i: gold(OTHER[i.id]), response=topic),
@@ -546,7 +609,7 @@ def test_models_that_were_asked_other_items_share_a_task(tmp_path):
     assert accuracies(written(tmp_path, files)) == {("a",): HIGH, ("b",): HIGH}
 
 
-def test_a_pattern_gives_columns_and_passes_over_other_files(tmp_path):
+def test_a_pattern_gives_columns_and_skips_other_files(tmp_path):
     files = {"m_1/news_0shot.json": plain(POOR), "m_1/news_5shot.json": plain(), "m_1/notes.json": plain()}
     found = accuracies(written(tmp_path, files), pattern="{model}/{task}_{shots}shot.json")
     assert found == {("news", "m_1", 0): LOW, ("news", "m_1", 5): HIGH}
@@ -642,8 +705,16 @@ def test_gold_that_goes_round_its_labels_makes_no_runs():
     assert accuracies(table) == {(): (80, 1.0)}
 
 
-@pytest.mark.parametrize("answers", [["1.5", "12", "a lever"], [str(7 * n % 91) for n in range(39)]])
-def test_open_questions_are_passed_over(answers):
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ["1.5", "12", "a lever"],
+        [str(7 * n % 91) for n in range(39)],
+        ["yes", "no", "yes", "no", "Bob", "Tuesday", "no", "yes"],
+        ["1.2", *(str(n % 17) for n in range(39))],
+    ],
+)
+def test_open_questions_are_skipped(answers):
     table = rows(task="choice", id=id_, gold=key, response=letter)
     table += [{"task": "open", "id": n, "gold": text, "response": text} for n, text in enumerate(answers)]
     table = [row | {"model": model} for model in "xy" for row in table]
@@ -670,3 +741,55 @@ def test_a_number_among_option_texts_is_a_text():
     table = rows(choices=options, answer=lambda i: i.options[i.gold], response=letter)
     table += [{"choices": ["3", "2", "1", "90"], "answer": text, "response": "A"} for text in ("1", "3", "90")]
     assert fields(read(table), "gold")[40:] == ["C", "A", "D"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "message"),
+    [
+        ([str(5 * (n % 22)) for n in range(200)], "open questions"),
+        ([f"the city of {a}{b}" for a in ("Lo", "Pari", "Ro", "Mi", "Be") for b in "lmnrstvz"], "open questions"),
+        (["yes", "no"] * 10 + ["lung", "liver", "brain", "kidney", "chest"] * 4, "mixes kinds"),
+    ],
+)
+def test_open_answers_are_no_labels_however_often_they_recur(answers, message):
+    table = [{"model": m, "id": n, "gold": text, "response": text} for m in "xyz" for n, text in enumerate(answers)]
+    with pytest.raises(ValueError, match=message):
+        read(table)
+    assert len(read(table, labels=sorted(set(answers)))) == len(table)
+
+
+def test_many_numbered_classes_are_labels():
+    assert len(read([{"gold": n % 20, "response": n % 20} for n in range(100)])[0].labels) == 20
+
+
+@pytest.mark.parametrize(
+    "other", [{"baseline": lambda i: said(POOR[i.id])}, {"samples": lambda i: [said(i), said(POOR[i.id])]}]
+)
+def test_answers_that_are_not_scored_are_named(other):
+    (warning,) = read_input(plain(**other)).description.warnings
+    assert f"--column output={next(iter(other))}" in warning
+
+
+def test_columns_that_repeat_the_gold_or_the_reply_are_not_named():
+    table = rows(gold=key, response=letter, copy=key, again=lambda i: "abcd"[i.said], group=lambda i: "ab"[i.id % 2])
+    assert read_input(table).description.warnings == ()
+
+
+def test_gold_that_the_user_names_against_the_tables_marks_gives_a_warning():
+    table = rows(truth=lambda i: "DCBA"[i.gold], response=letter, correct=lambda i: int(i.gold == i.said))
+    (warning,) = read_input(table, ReadSettings(columns={"gold": "truth"})).description.warnings
+    assert "'correct' marks as right" in warning
+
+
+def test_quotations_that_are_called_extracted_are_no_prediction():
+    assert read(plain(extracted=question))[0].extracted is None
+
+
+def test_bytes_are_text():
+    assert accuracies(rows(gold=lambda i: gold(i).encode(), response=lambda i: topic(i).encode())) == {(): HIGH}
+
+
+def test_parse_keeps_a_list_in_a_cell_as_it_was_written(tmp_path):
+    text = as_csv(rows(GOOD[:2], options=["red", "blue"], meta=lambda i: {"id": i.id, "x": None}, response="A"))
+    done = CliRunner().invoke(app, ["parse", str(save(tmp_path / "a.csv", text))])
+    assert done.stdout.splitlines()[1] == "\"['red', 'blue']\",\"{'id': 0, 'x': None}\",A,A,"

@@ -8,7 +8,7 @@ from labelparse.replies.columns.free_fields import FreeFields
 from labelparse.replies.columns.reply_columns import run_words
 from labelparse.replies.columns.roles import DERIVED, REPLY_KINDS, flag, usual_columns
 from labelparse.replies.probe import fraction, probe
-from labelparse.replies.values import listed
+from labelparse.replies.values import is_bare, listed
 
 
 def choose_predictions(
@@ -18,6 +18,7 @@ def choose_predictions(
     if chosen:
         return {output: [f for f in chosen if len(outputs) == 1 or _belongs(f, output, outputs)] for output in outputs}
     usual = [field for field in table.all if field.kind != "other" and usual_columns("extracted", [field.name])]
+    usual = [field for field in usual if not _is_prose(field)]
     bare = [field for field in table.of_kind(*REPLY_KINDS, "answer", "unknown") if field.bare]
     others = [field for field in dict.fromkeys(usual + bare) if field not in outputs and field is not gold]
     found = {}
@@ -40,36 +41,44 @@ def check_unscored(
     if not gold.categorical or gold.boolean:  # Too many other things are 0 or 1.
         return
     labels = table.likely_labels([gold]) or gold.values
-    known: list[Sequence[str | None]] = [gold.answers, *(probe(labels, output.texts) for output in outputs[:20])]
+    said = [probe(labels, output.texts) for output in outputs[:20]]
     unscored = [
         field
         for field in table.of_kind(*REPLY_KINDS, "answer", "unknown")
-        if field not in used and not field.words & DERIVED and _has_same_shape(field, outputs[0])
-        if _has_other_answers(field, labels, known)
+        if field not in used and not field.words & DERIVED
+        if _has_other_answers(field, gold, labels, said if _has_same_shape(field, outputs[0]) else [])
     ]
     rivals = [field for field in unscored if field.kind != "unknown" and (outputs[0].bare or not field.bare)]
     if rivals and outputs[0].kind != "reply":
         raise ambiguous(table.file, "output", [*outputs[:3], *rivals], ", or give several to score each as a run")
     if unscored:
         table.warnings.append(
-            f"Not scored, although they hold answers too: {listed((field.name for field in unscored), 6)}."
-            f" To score several columns, name each, as in {flag('output', outputs[0].name)}"
-            f" {flag('output', unscored[0].name)}"
+            f"Other answers are not scored: {listed((field.name for field in unscored), 6)}."
+            f" To score them, name them, as in {flag('output', unscored[0].name)}"
         )
 
 
-def _has_other_answers(field: SampledField, labels: list[str], known: list[Sequence[str | None]]) -> bool:
-    """Whether a field gives the labels, and is no recoding of the gold or of one of the replies."""
+def _has_other_answers(
+    field: SampledField, gold: SampledField, labels: list[str], replies: list[list[str | None]]
+) -> bool:
+    """Whether a field gives the labels, and is no recoding of the gold or of what some replies say."""
     if not (field.among(labels) >= 0.8 if field.bare else field.kind in REPLY_KINDS):
         return False
     said = probe(labels, field.texts)
-    return fraction(said) >= 0.5 and not any(_follows_from(said, answers) for answers in known)
+    if field.kind == "unknown" and gold.agreement(said) < 1 / len(labels) + 0.1:  # No better than chance.
+        return False
+    return fraction(said) >= 0.5 and not any(_follows_from(said, other) for other in (gold.answers, *replies))
 
 
 def _follows_from(said: Sequence[str | None], answers: Sequence[str | None]) -> bool:
     pairs = Counter(pair for pair in zip(answers, said, strict=True) if all(pair))
     commonest = {answer: times for (answer, _), times in reversed(pairs.most_common())}
     return 0 < 0.95 * pairs.total() <= sum(commonest.values())
+
+
+def _is_prose(field: SampledField) -> bool:
+    """An `extracted` column may hold quotations. A log's holds an answer for each parser."""
+    return fraction(not is_bare(text) for text in field.filled) > 0.5 and dict not in map(type, field.cells)
 
 
 def _belongs(field: SampledField, output: SampledField, outputs: list[SampledField]) -> bool:

@@ -37,11 +37,8 @@ def choose_replies(table: FreeFields, gold: SampledField | None) -> Fields:
         return _by_contents(table, golds)
     likely = _likeliest(table, plausible, golds)
     chosen = [field for field in likely if not field.bare] or _among_bare(table, likely, golds)
-    # One model's replies may be bare, or give no label, and it is a run all the same.
     for field in dict.fromkeys([*plausible, *named]):
-        is_sibling = field.kind == chosen[0].kind and run_words(field) and run_words(chosen[0])
-        is_metric = field not in plausible and len(field.values) > 1
-        if field not in chosen and is_sibling and not is_metric and _are_runs([field, *chosen]):
+        if field not in chosen and (field in plausible or len(field.values) == 1) and _is_sibling(field, chosen, golds):
             chosen.append(field)
     chosen = _one_or_runs(table, sorted(chosen, key=table.filled.index))
     if golds and table.scoring:
@@ -52,6 +49,15 @@ def choose_replies(table: FreeFields, gold: SampledField | None) -> Fields:
 def run_words(field: SampledField) -> tuple[str, ...]:
     """The words of a name that may tell its run: `gpt` and `4` in `gpt4_raw_answer`."""
     return tuple(word for key in field.keys for word in name_words(key) if word not in _GENERIC_WORDS)
+
+
+def _is_sibling(field: SampledField, chosen: Fields, golds: Fields) -> bool:
+    """One model's replies may be bare, or give no label, and it is a run all the same."""
+    if field.kind != chosen[0].kind or not run_words(field) or not run_words(chosen[0]):
+        return False
+    # `predicted_role` beside `predicted_letter` has classes of its own.
+    is_other_question = field.categorical and golds and not any(field.among(gold.values) for gold in golds)
+    return _are_runs([field, *chosen]) and (_has_model_name(field) or not is_other_question)
 
 
 def _is_metric(table: FreeFields, field: SampledField, golds: Fields) -> bool:

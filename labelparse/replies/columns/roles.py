@@ -158,6 +158,8 @@ def _kind_of_name(name: str) -> Kind:
     words = set(ordered)
     noun = next((word for word in reversed(ordered) if word.isalpha() and word not in _CONTAINER), "")
     answer = words & (_ANSWER | {"option", "choice", "letter"})
+    if len(words) == 1 and words <= _CLASSES:
+        return "unknown"
     if not words or _is_metadata(ordered, noun):
         return "other"
     if noun in _INPUT or (noun == "model" and words & _GOLD):
@@ -166,7 +168,8 @@ def _kind_of_name(name: str) -> Kind:
         return "reasoning"
     if words >= {"true", "false"}:  # It may say whether the reply was right.
         return "unknown"
-    if words & _GOLD or (words & _RIGHT and (answer or words & {"score", "rating", "output", "response"})):
+    is_right = words & _RIGHT and not (words & SPEAKER and "original" in words)
+    if words & _GOLD or (is_right and (answer or words & {"score", "rating", "output", "response"})):
         return "gold"
     if "correct" in words:
         return "answer" if len(words) == 1 else "other"

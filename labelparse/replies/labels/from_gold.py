@@ -40,7 +40,7 @@ def labels_from_gold(
     if all(map(_KEY_AND_TEXT.fullmatch, values)):  # `B. Paris`
         found.renamed |= {text: text.lstrip("(")[0] for text in values}
         values = Counter(map(found.renamed.__getitem__, values.elements()))
-    found.labels = _label_set(_distinct(values), found.multiple)
+    found.labels = _label_set(values, found.multiple)
     if answers := open_answers(found.count(Counter(task.item_golds.values())), task):
         raise UnscorableError(
             f"gold such as {listed(answers, 3)} seems to answer open questions, since its values are quantities or"
@@ -75,13 +75,14 @@ def _distinct(values: Counter[str]) -> list[str]:
     return labels
 
 
-def _label_set(labels: list[str], multiple: bool) -> tuple[str, ...]:
-    """The labels, if they can be those of one task."""
+def _label_set(values: Counter[str], multiple: bool) -> tuple[str, ...]:
+    """The labels in some gold, if they can be those of one task."""
+    labels = _distinct(values)
     if len(labels) > MOST_LABELS:
         raise UnscorableError(f"gold has over {MOST_LABELS:,} values; if it holds labels, {_GIVE_LABELS}")
     if len(labels) == 1:
         raise UnscorableError(f"gold is always {listed(labels)}, which leaves the other labels unknown; {_GIVE_LABELS}")
-    if mixes_types(labels):
+    if mixes_types(values):
         raise UnscorableError(
             f"gold mixes kinds of answer, {listed(labels)}; name the tasks' column with --column task=NAME,"
             f" or {_GIVE_LABELS}"

@@ -16,18 +16,16 @@ from labelparse.replies.columns.roles import usual_columns
 from labelparse.replies.formats.scan import WHOLE, Shard
 from labelparse.replies.rows.flatten import COLUMN, PART, PLACE, flat_rows, unpacked
 from labelparse.replies.rows.layout import Layout, RowRun, RunKey
-from labelparse.replies.values import Row, as_gold, as_id, as_integer, as_text, shown
+from labelparse.replies.values import Row, as_gold, as_id, as_integer, as_text, is_bare, shown
 
 BLOCK_ROWS = 250
 _BLOCK_CHARACTERS = 500_000
 _LATE_ROLES = {"gold", "item", *NAMED_ROLES} - {"shots", "condition"}
 _SHOTS = re.compile(r"[-_ ]?shots?$")
 _ERROR_TEXT = re.compile(r"(?i)\s*$|\W*(?:\w+ ){0,2}\w*(?:error|exception|fail|timed? ?out|rate.?limit)")
+_API_FAULT = r"rate.?limit|timed? ?out|quota|connection|overloaded|max retries|(?:code|status)\W{1,3}[45]\d\d\b"
 # "Error: the verb is missing" is a reply.
-_API_ERROR = re.compile(
-    r"(?i)[\[<]?(?:api[ _]?|request |http ?)?(?:error|exception)\b.{0,200}?"
-    r"(?:rate.?limit|timed? ?out|quota|connection|overloaded|max retries|(?:code|status)\W{1,3}[45]\d\d\b)"
-)
+_API_ERROR = re.compile(rf"(?i)[\[<]?(api[ _]?|request |http ?)?(error|exception)\b.{{0,200}}?({_API_FAULT})")
 _NO_ERROR = {"", "false", "0", "none", "null", "nan", "{}", "[]"}
 
 
@@ -56,14 +54,17 @@ class Block:
     def runs(self) -> list[RowRun]:
         columns = self.layout.columns
         names = [*map(self.roles.get, RunKey._fields), COLUMN if len(columns.outputs) > 1 else None, self.layout.by]
+        names += columns.conditions
+        present = list(filter(None, names))
 
         def run_of(cells: tuple[Any, ...]) -> RowRun:
+            row = dict(zip(present, cells, strict=True))
             try:
-                return _row_run(columns.conditions, *map(as_text, cells))
+                return _row_run(columns.conditions, *(as_text(row[name]) if name else "" for name in names))
             except ValueError as cause:
                 raise self.layout.error(self.numbers[keys.index(cells)], cause) from None
 
-        keys = list(zip(*(_column(self.rows, name) for name in (*names, *columns.conditions)), strict=True))
+        keys = list(zip(*(_column(self.rows, name) for name in present), strict=True)) or [()] * len(self.rows)
         return _map_distinct(run_of, keys)
 
     @cached_property
@@ -138,6 +139,8 @@ class Block:
             elif not text:
                 has_error = as_text(errors[place]).strip().lower() not in _NO_ERROR
                 failed[place] = has_error or self.finish_reasons[place] == "error"
+            elif errors[place] and is_bare(text):  # It may be a script's stand-in, such as `unknown`.
+                failed[place] |= bool(re.search(_API_FAULT, as_text(errors[place]).lower()))
         return failed
 
 
@@ -200,9 +203,10 @@ def _map_distinct(function: Callable[[Any], Any], cells: list[Any]) -> list[Any]
 
 def _ids(cells: list[Any]) -> list[str]:
     """`as_id` of each cell, without a call in Python for each."""
-    if set(map(type, cells)) <= {int, str}:
-        return list(map(str.removesuffix, map(str.strip, map(str, cells)), repeat(".0")))
-    return list(map(as_id, cells))
+    types = set(map(type, cells))
+    if types == {str}:
+        return list(map(str.removesuffix, map(str.strip, cells), repeat(".0")))
+    return list(map(str if types == {int} else as_id, cells))
 
 
 def _digest(question: Any) -> str:

@@ -79,6 +79,10 @@ class Survey:
     def has_ids(self) -> bool:
         return bool(self.items.any())
 
+    @property
+    def has_several_a_row(self) -> bool:
+        return not np.diff(self.numbers).all()
+
     def runs(self) -> list[RunKey]:
         """The run of each of `row_runs`, as the layout now names it."""
         return list(map(self.layout.run, self.row_runs))
@@ -158,6 +162,6 @@ def _sampled(block: Block, places: list[int]) -> Iterator[SampledReply]:
             one.cells("labels")[0],
             one.options[0],
             tuple(as_text(row.get(name)).strip() for name in stored),
-            {name: cell for name, cell in row.items() if isinstance(cell, str | int) and len(str(cell)) < 80},
+            {name: cell for name, cell in row.items() if isinstance(cell, str | int | float) and len(str(cell)) < 80},
             f"{source.name}, row {block.numbers[place]}",
         )

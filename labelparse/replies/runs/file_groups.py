@@ -1,11 +1,12 @@
 """Which files are parts of one table, and which tables have the same items."""
 
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
+from statistics import median
 
 import numpy as np
 
@@ -62,7 +63,8 @@ class NamedTable:
 
 def named_tables(files: Sequence[Survey]) -> list[NamedTable]:
     """The tables that some files make, with the roles that their names plainly state."""
-    names = _relative_names(files)
+    by_item = _tables_of_one_item(files)
+    names = _relative_names([file.layout.source.parts[: -1 if file in by_item else None] for file in files])
     for name in names:
         take_pairs(name)
     take_shots(names)
@@ -76,24 +78,40 @@ def named_tables(files: Sequence[Survey]) -> list[NamedTable]:
         alike[name.unnumbered(), *sorted(table.layout.defaults.items()), *from_path].append(table)
     tables = []
     for parts in alike.values():
-        if len(parts) > 1 and _are_parts(parts):
+        if len(parts) > 1 and (_are_items(parts, by_item) or _are_parts(parts)):
             parts = [NamedTable([part.surveys[0] for part in parts], RunName(parts[0].name.unnumbered()))]
         tables += parts
     return tables
 
 
-def _relative_names(files: Sequence[Survey]) -> list[RunName]:
+def _tables_of_one_item(files: Sequence[Survey]) -> set[Survey]:
+    """Many tiny tables side by side, with different gold, are named after an item or a document and not a run."""
+    beside = defaultdict(list)
+    for file in files:
+        beside[file.layout.source.parts[:-1]].append(file)
+    found = set()
+    for group in beside.values():
+        are_tiny = len(group) >= 10 and median(len(file.numbers) for file in group) < 10
+        if are_tiny and not group[0].layout.source.lone and len({file.gold_of_rows().tobytes() for file in group}) > 1:
+            found.update(group)
+    return found
+
+
+def _are_items(files: list[NamedTable], by_item: set[Survey]) -> bool:
+    is_item = all(file.surveys[0] in by_item or file.layout.source.lone for file in files)
+    return is_item and len({file.name.text for file in files}) == 1
+
+
+def _relative_names(every: list[tuple[str, ...]]) -> list[RunName]:
     # A folder such as `model=gpt-4o` has given a column already.
-    every = (survey.layout.source.parts for survey in files)
     paths = [[*(part for part in folders if not re.fullmatch(r"\w+=[^=]*", part)), last] for *folders, last in every]
-    start = min(len(os.path.commonprefix(paths)), *(len(path) - 1 for path in paths))  # noqa: RUF071 (lists of names)
+    folders = zip(*(path[:-1] for path in paths), strict=False)
+    start = len(list(takewhile(lambda names: len(set(names)) == 1, folders)))
     return [RunName("/".join(path[start:])) for path in paths]
 
 
 def _are_parts(files: list[NamedTable]) -> bool:
     """Whether files whose names differ only in numbers are parts of one table, and not one run each."""
-    if len({file.name.text for file in files}) == 1 and files[0].layout.source.lone:
-        return True
     is_numbered = all(file.name.is_part for file in files)
     sequences = {gold_sequence(file.surveys[0]) for file in files}
     has_other_gold = len(sequences) > 1 or None in sequences

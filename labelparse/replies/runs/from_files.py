@@ -62,8 +62,7 @@ def _task_names(tables: list[NamedTable]) -> dict[NamedTable, str]:
     for (one, first), (other, second) in combinations(enumerate(names[:MOST_COMPARED]), 2):
         if first == second and differ_in_labels(groups[one][0].golds, groups[other][0].golds):
             names[one], names[other] = groups[one][0].name.text, groups[other][0].name.text
-    named = {table: name for group, name in zip(groups, names, strict=True) for table in group}
-    return named if all(names) else _by_segment(named)
+    return _by_segment({table: name for group, name in zip(groups, names, strict=True) for table in group})
 
 
 def _items_make_tasks(groups: list[list[NamedTable]]) -> bool:
@@ -79,10 +78,12 @@ def _items_make_tasks(groups: list[list[NamedTable]]) -> bool:
 def _by_segment(names: dict[NamedTable, str]) -> dict[NamedTable, str]:
     """Where one folder or key names some tasks, it also names those whose gold happens to be alike."""
     segments = {table: table.name.text.split("/")[::-1] for table in names}
-    depths = {segments[table].index(name) for table, name in names.items() if name and name in segments[table]}
-    if len(depths) != 1 or min(map(len, segments.values())) <= max(*depths, 1):
+    depths = {name: segments[table].index(name) for table, name in names.items() if name in segments[table]}
+    if len(set(depths.values())) != 1 or depths.keys() == set(names.values()):
         return names
-    return {table: segments[table][min(depths)] for table in names}
+    depth = min(depths.values())
+    has_depth = min(map(len, segments.values())) > max(depth, 1)
+    return {table: segments[table][depth] for table in names} if has_depth else names
 
 
 def _common_tokens(tables: Sequence[NamedTable]) -> set[str]:

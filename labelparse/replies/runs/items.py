@@ -15,7 +15,7 @@ _MOST_RUNS = 200
 def pair_by_question(survey: Survey) -> bool:
     """Take the question's text for the id, if nearly every question is asked again in another row."""
     columns = survey.layout.columns
-    if not columns.question or survey.has_ids or _has_several_a_row(survey):
+    if not columns.question or survey.has_ids or survey.has_several_a_row:
         return False
     counts = np.unique(survey.questions, return_counts=True)[1]
     if len(counts) < 10 or counts[counts > 1].sum() < 0.9 * counts.sum():
@@ -67,7 +67,7 @@ def pair_by_row(surveys: Sequence[Survey]) -> None:
         if not survey.has_ids and not survey.layout.settings.has_no("item"):
             groups[min((run.task for run in survey.runs()), default=""), gold_sequence(survey) or survey].append(survey)
     for number, group in enumerate(groups.values(), 1):
-        if len(group) > 1 or group[0].layout.same_item or _has_several_a_row(group[0]):
+        if len(group) > 1 or group[0].layout.same_item or group[0].has_several_a_row:
             for survey in group:
                 survey.layout.row_ids = "row " if len(groups) == 1 else f"table {number} row "
 
@@ -76,7 +76,3 @@ def gold_sequence(survey: Survey) -> bytes | None:
     """The gold row by row, where it is long and mixed enough to show that two files have the same items."""
     golds = survey.gold_of_rows()
     return np.unique(survey.numbers).tobytes() + golds.tobytes() if np.count_nonzero(np.diff(golds)) >= 10 else None
-
-
-def _has_several_a_row(survey: Survey) -> bool:
-    return not np.diff(survey.numbers).all()

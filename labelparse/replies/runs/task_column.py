@@ -1,7 +1,8 @@
 """Finding the column that keeps apart several tasks in one table, where none is named like a task."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from labelparse.replies.columns.roles import kind_of
 from labelparse.replies.probe import fraction
@@ -28,9 +29,13 @@ def gold_type(gold: Gold) -> str:
     return "yes or no" if text in ("yes", "no", "true", "false") else "letter" if len(text) == 1 else "text"
 
 
-def mixes_types(golds: Iterable[Gold]) -> bool:
-    """Whether some gold has several values each of two types other than text."""
+def mixes_types(golds: Mapping[Any, int]) -> bool:
+    """Whether counted gold has several values each of two types, or is often yes or no and else one of many texts."""
     types = Counter(map(gold_type, {unwrap(as_text(gold)).casefold() for gold in golds}))
+    if types["yes or no"] > 1 and types["text"] >= 5:
+        yes_or_no = sum(times for gold, times in golds.items() if gold_type(gold) == "yes or no")
+        if yes_or_no >= 0.3 * sum(golds.values()):
+            return True
     return sum(count > 1 for name, count in types.items() if name != "text") > 1
 
 
