@@ -18,8 +18,7 @@ StudyFile = Annotated[Path, typer.Argument(help="The study file.", metavar="STUD
 OutFolder = Annotated[
     Path | None,
     typer.Option(
-        help="Where the replies go. By default beside a study.toml, or else in a folder of the study's name.",
-        metavar="FOLDER",
+        help="Where replies go. By default news/ for news.toml, and a study.toml's own folder.", metavar="FOLDER"
     ),
 ]
 DataFolder = Annotated[

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from itertools import combinations, groupby
+from itertools import combinations, groupby, product
 from math import isnan, nan
 from typing import Annotated, Any, Literal
 
@@ -22,7 +22,6 @@ from labelparse.experiments.design import (
     Setup,
     check_distinct,
     digest,
-    fixed_condition,
 )
 from labelparse.experiments.design_table import (
     VERDICT_COLUMNS,
@@ -170,6 +169,42 @@ def _plateau(gains: dict[tuple[int, int], EffectInterval]) -> ResultRow:
     return {"flat_from": None, "further_gain": nan, "verdict": f"still rising at {counts[-1]:,} shots"}
 
 
+class _Selector:
+    """The selection policies over one `pool`."""
+
+    def __init__(self, settings: ManyShotSettings, setup: Setup, pool: Sequence[Item]) -> None:
+        self._settings = settings
+        self._setup = setup
+        self._pool_digest = digest(pool)
+        self._pools = [seeded_order(pool, draw(setup.seed, "selection", seed)) for seed in range(settings.seeds)]
+        self._nearest = cache(Similarity(settings.embedder, setup.pool_table, pool, setup.sample).nearest)
+        self._rank = cache(draw)
+
+    def conditions(self, zero_shot: Condition) -> Iterator[Condition]:
+        """The `zero_shot` prompt with demonstrations, by each policy and at each count."""
+        for policy, n in product(self._settings.policies, sorted(self._settings.per_class)):
+            shots, label_wise = n * len(self._setup.labels), policy.startswith("label")
+            is_random = policy.endswith("random")
+            runs = (self._random_runs if is_random else self._similar_runs)(n if label_wise else shots, label_wise)
+            name, per_draw = _curve_name(policy, zero_shot.name), self._settings.orderings if is_random else None
+            yield zero_shot._replace(name=name, shots=shots, runs=list(runs), per_draw=per_draw)
+
+    def _random_runs(self, count: int, label_wise: bool) -> Iterator[Demonstrations | PerItem]:
+        for seed, pool in enumerate(self._pools):
+            taken = [item for group in (by_class(pool).values() if label_wise else [pool]) for item in group[:count]]
+            for ordering in range(self._settings.orderings):
+                yield tuple(seeded_order(taken, draw(self._setup.seed, "order", seed, ordering)))
+
+    def _similar_runs(self, count: int, label_wise: bool) -> Iterator[Demonstrations | PerItem]:
+        """Similarity leaves a seed nothing to choose, so the runs differ only in their order."""
+        for ordering in range(self._settings.orderings):
+            order = draw(self._setup.seed, "order", 0, ordering)
+            yield PerItem(partial(self._similar, count, label_wise, order), [count, order, self._pool_digest])
+
+    def _similar(self, count: int, label_wise: bool, order: int, item: Item) -> Demonstrations:
+        return tuple(sorted(self._nearest(item, count, label_wise), key=lambda each: self._rank(order, each.id)))
+
+
 class ManyShot(Design):
     section = "many_shot"
     settings_type = ManyShotSettings
@@ -182,7 +217,8 @@ class ManyShot(Design):
         self._settings = settings
         self._setup = setup
         self._check_size(setup.pool, "texts outside the sample", "give a larger data.pool")
-        self.conditions = self._without_reasoning = list(self._curves(fixed_condition("", []), setup.pool))
+        self._without_reasoning = list(_Selector(settings, setup, setup.pool).conditions(Condition("", 0, [()])))
+        self.conditions = self._without_reasoning
         self.fixed_settings = {}
         if any(policy.endswith("similar") for policy in settings.policies):
             self.fixed_settings["embedder"] = settings.embedder
@@ -211,40 +247,6 @@ class ManyShot(Design):
                     f" lower many_shot.per_class, or {advice}"
                 )
 
-    def _curves(self, zero_shot: Condition, pool: Sequence[Item]) -> Iterator[Condition]:
-        """The `zero_shot` prompt with demonstrations from `pool`, by each policy and at each count."""
-        settings, setup = self._settings, self._setup
-        pools = [seeded_order(pool, draw(setup.seed, "selection", seed)) for seed in range(settings.seeds)]
-        nearest = cache(Similarity(settings.embedder, setup.pool_table, pool, setup.sample).nearest)
-        pool_digest, rank = digest(pool), cache(draw)
-
-        def similar(count: int, label_wise: bool, order: int, item: Item) -> Demonstrations:
-            return tuple(sorted(nearest(item, count, label_wise), key=lambda each: rank(order, each.id)))
-
-        for policy in settings.policies:
-            label_wise = policy.startswith("label")
-            for n in sorted(settings.per_class):
-                shots = n * len(setup.labels)
-                count = n if label_wise else shots
-                condition = zero_shot._replace(name=_curve_name(policy, zero_shot.name), shots=shots)
-                if policy.endswith("random"):
-                    drawn = list(self._random_runs(pools, count, label_wise))
-                    yield condition._replace(runs=drawn, per_draw=settings.orderings)
-                else:  # Similarity leaves a seed nothing to choose, so the runs differ only in their order.
-                    orders = (draw(setup.seed, "order", 0, ordering) for ordering in range(settings.orderings))
-                    runs = [
-                        PerItem(partial(similar, count, label_wise, each), [count, each, pool_digest])
-                        for each in orders
-                    ]
-                    yield condition._replace(runs=runs)
-
-    def _random_runs(self, pools: list[list[Item]], count: int, label_wise: bool) -> Iterator[Demonstrations]:
-        """A run for each seed's order of the pool, and each ordering of what is taken from it."""
-        for seed, pool in enumerate(pools):
-            taken = [item for group in (by_class(pool).values() if label_wise else [pool]) for item in group[:count]]
-            for ordering in range(self._settings.orderings):
-                yield tuple(seeded_order(taken, draw(self._setup.seed, "order", seed, ordering)))
-
     def _drafting(self, reasoning: ReasoningSettings) -> Drafting:
         """A demonstration with reasoning is the query and, in place of its label, a whole reply."""
         if reasoning.model not in self._setup.models:
@@ -258,7 +260,8 @@ class ManyShot(Design):
             kept = {draft.item: (draft.output or "").strip() for draft in drafts if draft.kept}
             pool = [item._replace(reasoning=kept[item.id]) for item in items if item.id in kept]
             self._check_size(pool, "drafts that reason their way to gold", "raise many_shot.reasoning.drafts")
-            self.conditions = [*self._without_reasoning, zero_shot, *self._curves(zero_shot, pool)]
+            curves = _Selector(self._settings, self._setup, pool).conditions(zero_shot)
+            self.conditions = [*self._without_reasoning, zero_shot, *curves]
 
         return Drafting(reasoning.model, zero_shot, items, self._reasons_to_gold, use)
 

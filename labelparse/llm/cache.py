@@ -13,8 +13,8 @@ from platformdirs import user_cache_path
 FILE = "rescore-1.sqlite"
 
 
-class Answer(NamedTuple):
-    """A model's answer as it came, and what it took."""
+class CachedAnswer(NamedTuple):
+    """A model's raw answer, with its tokens and cost."""
 
     text: str
     prompt_tokens: int
@@ -26,18 +26,18 @@ def default_folder() -> Path:
     return Path(os.environ.get("LABELPARSE_CACHE") or user_cache_path("labelparse"))
 
 
-class Cache:
+class AnswerCache:
     """Safe for any number of threads and processes: each use is one transaction on its own connection."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE
 
-    def get(self, keys: Iterable[bytes]) -> dict[bytes, Answer]:
+    def get(self, keys: Iterable[bytes]) -> dict[bytes, CachedAnswer]:
         query = "SELECT text, prompt_tokens, completion_tokens, cost FROM answers WHERE key = ?"
         with self._transaction() as db:
-            return {key: Answer(*row) for key in keys for row in db.execute(query, (key,))}
+            return {key: CachedAnswer(*row) for key in keys for row in db.execute(query, (key,))}
 
-    def put(self, answers: Mapping[bytes, Answer]) -> None:
+    def put(self, answers: Mapping[bytes, CachedAnswer]) -> None:
         with self._transaction() as db:
             rows = [(key, *answer) for key, answer in answers.items()]
             db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", rows)

@@ -61,9 +61,9 @@ class Decoder:
         """Fill in each row's reply, and yield the rows a batch at a time."""
         prefix, cache = self._prefill(rows)
         batch: list[Generation] = []
-        for row in sorted(rows, key=lambda row: len(row.prompt)):  # Like lengths waste the least on padding.
-            room = min(self.batch_size, self.batch_tokens // (len(row.prompt) + row.request.max_tokens))
-            if batch and len(batch) >= room:
+        for row in sorted(rows, key=lambda row: len(row.prompt)):  # Similar lengths waste the least on padding.
+            size = min(self.batch_size, self.batch_tokens // (len(row.prompt) + row.request.max_tokens))
+            if batch and len(batch) >= size:
                 yield self._finish(batch, prefix, cache)
                 batch = []
             batch.append(row)
@@ -85,8 +85,8 @@ class Decoder:
         seq2seq, longest = self.model.config.is_encoder_decoder, len(batch[-1].prompt)
         padded = []
         for row in batch:
-            place = len(row.prompt) if seq2seq else len(prefix)
-            padded.append(row.prompt[:place] + [_PAD] * (longest - len(row.prompt)) + row.prompt[place:])
+            start = len(row.prompt) if seq2seq else len(prefix)
+            padded.append(row.prompt[:start] + [_PAD] * (longest - len(row.prompt)) + row.prompt[start:])
         ids = torch.tensor(padded, device=self.model.device)
         if prefix:
             cache = deepcopy(cache)

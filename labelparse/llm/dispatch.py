@@ -16,7 +16,7 @@ FIRST_WAIT = 1.0
 LONGEST_WAIT = 60.0
 # A provider is taken to be down after this many requests in a row have failed.
 OUTAGE = 16
-# The least seconds between two requests. Sent in waves, each would wait for the client's work on all the others.
+# The least seconds between two requests. In a burst, each would wait for litellm's CPU work on all the others.
 SPACING = 0.004
 
 
@@ -36,13 +36,13 @@ def dispatch(
     attempt: Attempt, requests: Sequence[Request], concurrency: int, attempts: int
 ) -> Generator[dict[int, Completion], None, None]:
     """Completions by their request's index, as they arrive. An error that `attempt` raises stops all requests."""
-    run = _Run(attempt, attempts)
-    work = asyncio.run_coroutine_threadsafe(run.send_all(requests, concurrency), _loop(os.getpid()))
-    work.add_done_callback(lambda _: run.finished.put(None))
+    sender = _Sender(attempt, attempts)
+    work = asyncio.run_coroutine_threadsafe(sender.send_all(requests, concurrency), _loop(os.getpid()))
+    work.add_done_callback(lambda _: sender.finished.put(None))
     try:
         while True:
-            ready = [run.finished.get()]
-            ready += [run.finished.get() for _ in range(run.finished.qsize())]
+            ready = [sender.finished.get()]
+            ready += [sender.finished.get() for _ in range(sender.finished.qsize())]
             if batch := dict(entry for entry in ready if entry):
                 yield batch
             if None in ready:
@@ -59,13 +59,13 @@ def _loop(pid: int) -> asyncio.AbstractEventLoop:
     return loop
 
 
-class _Run:
+class _Sender:
     def __init__(self, attempt: Attempt, attempts: int) -> None:
         self.attempt = attempt
         self.attempts = attempts
         self.finished: queue.SimpleQueue[tuple[int, Completion] | None] = queue.SimpleQueue()
         self.jitter = random.Random()
-        self.turn = asyncio.Lock()
+        self.start_lock = asyncio.Lock()
         self.paused_until = 0.0
         self.answered = 0
         self.failed_in_a_row = 0
@@ -91,7 +91,7 @@ class _Run:
     async def _send(self, request: Request) -> Completion:
         failures, answered = 0, self.answered
         while True:
-            async with self.turn:
+            async with self.start_lock:
                 while (pause := self.paused_until - time.monotonic()) > 0:
                     await asyncio.sleep(pause)
                 self.paused_until = time.monotonic() + SPACING

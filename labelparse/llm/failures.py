@@ -1,4 +1,4 @@
-"""What a provider's error means: stop the run, try again, give up on this request, or a blocked prompt."""
+"""Classifying a provider's errors: stop the run, try again, give up on the request, or record a blocked prompt."""
 
 import email.utils
 import re
@@ -14,7 +14,7 @@ from labelparse.llm.interface import Completion, ModelError, ModelSpec
 # Past this, waiting in silence would look like a hang.
 LONGEST_RETRY_AFTER = 300
 
-_OWN_ENDINGS = {
+_NORMAL_ENDINGS = {
     *("stop", "stop_sequence", "end_turn", "eos", "eos_token", "complete", "completed"),
     *("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"),
     *("tool_calls", "tool_call", "tool_use", "function_call"),
@@ -46,27 +46,13 @@ def classify_error(error: Exception, spec: ModelSpec, secrets: Iterable[str]) ->
     body = body if isinstance(body, Mapping) else {}
     code = str(body.get("code") or "")
     # Servers built on FastAPI give their reason as "detail", which litellm leaves out of its message.
-    said = f"{error} {body.get('detail') or ''} {code}"
-    message = f"{type(error).__name__}: {_one_line(redact(said, secrets))}"
+    text = f"{error} {body.get('detail') or ''} {code}"
+    message = f"{type(error).__name__}: {_one_line(redact(text, secrets))}"
 
     if "ContentPolicyViolationError" in kinds or code in _BLOCKED:
         return Completion(finish_reason="content_filter", native_finish_reason=code or None)
-    if status == 401 or _NO_KEY.search(said):
-        raise ModelError(f"{spec.name}: the key is missing or was refused. {_key_advice(spec)} ({message})")
-    if status == 404 or (status == 400 and _NO_MODEL.search(said)):
-        raise ModelError(f"{spec.name}: the provider has no such model. Check its name and api_base. ({message})")
-    if status == 402 or _NO_CREDIT.search(said):
-        raise ModelError(f"{spec.name}: the account is out of credit. ({message})")
-    if status == 400 and _USAGE_LIMIT.search(said):
-        raise ModelError(f"{spec.name}: the account has reached its usage limit. ({message})")
-    # OpenRouter answers 403 for one prompt that its moderation flagged.
-    if status == 403 and "flagged" not in said:
-        raise ModelError(f"{spec.name}: the key may not use this model. ({message})")
-    if "UnsupportedParamsError" in kinds or (status == 400 and _BAD_SETTING.search(said)):
-        raise ModelError(f"{spec.name} does not take a setting. Change it in the model's params. ({message})")
-    if "ImportError" in kinds:
-        raise ModelError(f"{spec.name} needs a library that is not installed. ({message})")
-
+    if cause := _fatal_cause(kinds, status, text, spec):
+        raise ModelError(f"{spec.name}: {cause} ({message})")
     failure = Completion(error=message)
     if "ContextWindowExceededError" in kinds or status == 413:  # Shorter prompts may follow, so this is no outage.
         return failure
@@ -78,6 +64,23 @@ def classify_error(error: Exception, spec: ModelSpec, secrets: Iterable[str]) ->
     return Retry(failure, wait, throttled=status == 429)
 
 
+def _fatal_cause(kinds: set[str], status: int | None, text: str, spec: ModelSpec) -> str | None:
+    """Why no request to this model can succeed, if an error's class names, HTTP status or text show that."""
+    if status == 401 or _NO_KEY.search(text):
+        return f"the key is missing or was refused. {_key_advice(spec)}"
+    if status == 404 or (status == 400 and _NO_MODEL.search(text)):
+        return "the provider has no such model. Check its name and api_base."
+    if status == 402 or _NO_CREDIT.search(text):
+        return "the account is out of credit."
+    if status == 400 and _USAGE_LIMIT.search(text):
+        return "the account has reached its usage limit."
+    if status == 403 and "flagged" not in text:  # OpenRouter answers 403 for one prompt that its moderation flagged.
+        return "the key may not use this model."
+    if "UnsupportedParamsError" in kinds or (status == 400 and _BAD_SETTING.search(text)):
+        return "the model does not take a setting. Change it in the model's params."
+    return "it needs a library that is not installed." if "ImportError" in kinds else None
+
+
 def refuses_temperature(error: Exception) -> bool:
     return getattr(error, "status_code", None) in (400, 422) and "temperature" in str(error).lower()
 
@@ -85,9 +88,9 @@ def refuses_temperature(error: Exception) -> bool:
 def is_interrupted(finish_reason: str | None, native: str | None) -> bool:
     """Whether a reply ended for a reason that is not known to be the model's own, its token limit or a filter.
 
-    litellm calls every reason that it does not know "stop", so the provider's own word decides.
+    litellm calls every reason that it does not know "stop", so the provider's `native` reason decides.
     """
-    return finish_reason != "content_filter" and (native or finish_reason or "stop").lower() not in _OWN_ENDINGS
+    return finish_reason != "content_filter" and (native or finish_reason or "stop").lower() not in _NORMAL_ENDINGS
 
 
 def _one_line(text: str) -> str:

@@ -1,11 +1,10 @@
 """Any provider or OpenAI-compatible server, through litellm."""
 
 import asyncio
-import json
 import os
 import re
 import warnings
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextvars import ContextVar
 from copy import deepcopy
 from functools import cache, cached_property, partial
@@ -14,8 +13,9 @@ from typing import Any
 from labelparse._util.extras import needs_extra
 from labelparse.llm.credentials import from_environment, split_headers
 from labelparse.llm.dispatch import Retry, dispatch
-from labelparse.llm.failures import classify_error, is_interrupted, refuses_temperature
+from labelparse.llm.failures import classify_error, refuses_temperature
 from labelparse.llm.interface import PRICES, Completion, ModelError, ModelSpec, Request, check_fit
+from labelparse.llm.raw_reply import json_strings, read_completion
 
 # Left alone, litellm downloads its price list and other tables, and loads whatever .env file lies above it.
 _ENVIRONMENT = {
@@ -35,12 +35,11 @@ _RESERVED = {
     "stream": None,
     "n": None,
 }
-# Where providers give their finish reason, which litellm may keep no trace of. The first is Gemini's blocked prompt.
-_FINISH_FIELDS = ("blockReason", "finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
 # What a chat format adds to the text of each message, and once to start the reply.
 _FRAME_TOKENS = 4
 # No token reaches past a line break that is followed by text.
 _LINE_END = re.compile(r"\n(?=\S)")
+# Receives the HTTP body of the response to the current task's request.
 _seen: ContextVar[dict[str, Any]] = ContextVar("seen")
 
 
@@ -70,19 +69,19 @@ class HostedModel:
         self._takes_temperature = True
 
     def identity(self) -> dict[str, Any]:
-        """A provider tells its model's revision only with each reply."""
+        """A provider gives its model's revision only with each reply."""
         return {}
 
     @property
     def may_reason(self) -> bool | None:
-        """By litellm's list, in which a server's open model may stand under another provider."""
+        """By litellm's list, where a self-hosted open model may be listed under another provider."""
         params = self.spec.params
         switches = params.get("extra_body", {}).get("chat_template_kwargs", {})
         if params.get("reasoning_effort") in ("none", "disable") or switches.get("enable_thinking") is False:
             return False
         name = self.spec.name.rpartition("/")[2].casefold()
-        namesakes = [each for key, each in _litellm().model_cost.items() if key.rpartition("/")[2].casefold() == name]
-        entries = [own] if (own := self._listing()) else namesakes
+        same_name = [each for key, each in _litellm().model_cost.items() if key.rpartition("/")[2].casefold() == name]
+        entries = [own] if (own := self._listing()) else same_name
         return any(entry.get("supports_reasoning") for entry in entries) if entries else None
 
     @cached_property
@@ -160,20 +159,25 @@ class HostedModel:
                 return dict(entry)
         return {}
 
-    async def _attempt(self, key: str | None, headers: dict[str, str], request: Request) -> Completion | Retry:
+    def _arguments(self, request: Request, headers: dict[str, str]) -> dict[str, Any]:
+        """Those of litellm's arguments that `params` may override."""
         spec = self.spec
-        settings: dict[str, Any] = {} if spec.limit_setting else {"max_tokens": request.max_tokens}
-        tries_zero = request.temperature is None and self._takes_temperature and "temperature" not in spec.params
-        if tries_zero or request.temperature is not None:
-            settings["temperature"] = request.temperature or 0
-        settings |= deepcopy(spec.params)  # litellm edits what it is given.
+        arguments: dict[str, Any] = {} if spec.limit_setting else {"max_tokens": request.max_tokens}
+        if request.temperature is not None or self._takes_temperature:
+            arguments["temperature"] = request.temperature or 0
+        arguments |= deepcopy(spec.params)  # litellm edits what it is given.
         if headers:
-            settings["extra_headers"] = settings.get("extra_headers", {}) | headers
+            arguments["extra_headers"] = arguments.get("extra_headers", {}) | headers
         if not self._priced:
             # With no price, or one of 0, litellm searches its price list again and again. This cost is not kept.
-            settings |= dict.fromkeys(PRICES, 1e-9)
+            arguments |= dict.fromkeys(PRICES, 1e-9)
         if spec.name.startswith("ollama/"):
-            settings["client"] = self._recording_client
+            arguments["client"] = self._recording_client
+        return arguments
+
+    async def _attempt(self, key: str | None, headers: dict[str, str], request: Request) -> Completion | Retry:
+        spec, arguments = self.spec, self._arguments(request, headers)
+        tries_zero = request.temperature is None and self._takes_temperature and "temperature" not in spec.params
         seen: dict[str, Any] = {}
         _seen.set(seen)
         try:
@@ -187,77 +191,17 @@ class HostedModel:
                     timeout=spec.timeout + 1,
                     max_retries=0,
                     logger_fn=lambda call: seen.update(body=call.get("original_response")),
-                    **settings,
+                    **arguments,
                 )
         except TimeoutError:
             return Retry(Completion(error=f"no answer within {spec.timeout:g} s"))
         except Exception as error:  # For a broken body, litellm raises whatever its parsing did.
             failure = error
         else:
-            return _completion(response, seen.get("body"), self._priced)
+            return read_completion(response, seen.get("body"), self._priced)
         # Outside the handler, so that no traceback carries the provider's unmasked words.
         if tries_zero and refuses_temperature(failure):
             self._takes_temperature = False
             return await self._attempt(key, headers, request)
-        in_params = (text for _, text in _strings(split_headers(spec.params)[1]))
+        in_params = (text for _, text in json_strings(split_headers(spec.params)[1]))
         return classify_error(failure, spec, [key or "", *headers.values(), *in_params])
-
-
-def _completion(response: Any, body: Any, priced: bool) -> Completion | Retry:
-    """The reply as the server sent it. `body` is the response before litellm read it."""
-    if not response.choices:
-        return Retry(Completion(error="the response holds no reply"))
-    choice, usage = response.choices[0], getattr(response, "usage", None)
-    sent = _body_strings(body)
-    output, reasoning = _untouched(choice.message, [text for _, text in sent])
-    counted = usage is not None and bool(usage.prompt_tokens)  # litellm makes up zeros where no usage came.
-    native = _native_reason(choice, dict(sent))
-    if is_interrupted(choice.finish_reason, native):
-        return Retry(Completion(native_finish_reason=native, error=f"the provider broke off ({native})"))
-    # For some providers, litellm turns any JSON object, even an error sent with status 200, into such a reply.
-    if output is None and choice.finish_reason == "stop" and not (reasoning or counted):
-        return Retry(Completion(error="the response holds no reply"))
-    return Completion(
-        output=output,
-        revision=response.model,
-        reasoning=reasoning,
-        finish_reason=choice.finish_reason,
-        native_finish_reason=native,
-        prompt_tokens=usage.prompt_tokens if usage and counted else None,
-        completion_tokens=usage.completion_tokens if usage and counted else None,
-        cost=response._hidden_params.get("response_cost") if counted and priced else None,
-    )
-
-
-def _untouched(message: Any, sent: list[str]) -> tuple[str | None, str | None]:
-    """The reply and its separate reasoning. litellm moves a leading <think> block to the second; this undoes that."""
-    content, reasoning = message.content, getattr(message, "reasoning_content", None)
-    if reasoning is not None:
-        for text in sent:
-            if text != content and text[:1] == "<" and f">{reasoning}</" in text and text.endswith(f">{content or ''}"):
-                return text, None
-    return getattr(message, "refusal", None) if content is None else content, reasoning
-
-
-def _native_reason(choice: Any, sent: Mapping[str, str]) -> str | None:
-    """The provider's own finish reason, where it differs from litellm's."""
-    noted = (getattr(choice, "provider_specific_fields", None) or {}).get("native_finish_reason")
-    native = next((sent[field] for field in _FINISH_FIELDS if sent.get(field)), noted)
-    return None if native == choice.finish_reason else native
-
-
-def _body_strings(body: Any) -> list[tuple[str, str]]:
-    try:
-        return list(_strings(json.loads(body) if isinstance(body, str | bytes) else body))
-    except ValueError:
-        return []
-
-
-def _strings(value: Any, field: str = "") -> Iterator[tuple[str, str]]:
-    """Each string within a JSON value, after the name of its field."""
-    if isinstance(value, str):
-        yield field, value
-    elif isinstance(value, Mapping):
-        yield from (found for name, each in value.items() for found in _strings(each, name))
-    elif isinstance(value, list):
-        yield from (found for each in value for found in _strings(each, field))

@@ -84,7 +84,7 @@ class Request(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """A reply as it came, or the `error` of a request that kept failing. `cost` is in US dollars, where known."""
+    """A raw reply, or the `error` of a request that kept failing. `cost` is in US dollars, where known."""
 
     output: str | None = None
     revision: str | None = None
@@ -109,7 +109,7 @@ def find_regions(text: str) -> regions.Regions:
 
 
 def without_reasoning(reply: str) -> str:
-    """What stands outside a reasoning block, which may never be closed."""
+    """The text outside a reasoning block, which may never be closed."""
     return find_regions(reply).answer.strip()
 
 

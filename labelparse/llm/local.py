@@ -22,16 +22,14 @@ with needs_extra("local"):
     from transformers.utils.hub import cached_file
 
 TEMPLATE_DATE = datetime(2026, 1, 1)
-"""What a chat template is told that today is, so that a prompt is the same on every day."""
+"""The date that a chat template gets for today, so that a prompt is the same on every day."""
 _TODAY = re.compile(r"""strftime_now\(\s*("[^"]*"|'[^']*')\s*\)""")
 _LAST_TAG = re.compile(r"[<\[◁][^\s<\[◁]+\s*\Z")
-# Stands in for a message's text while a chat template is applied. These characters are for private use.
+# Replaces a message's text while a chat template is applied. These characters are for private use.
 _SLOT = re.compile("\ue000(\\d)\ue001")
-# Left unset, transformers offers to run code that came with the model.
-_NO_CODE: dict[str, Any] = {"trust_remote_code": False}
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".jinja"}
 
-# The stored settings of flan-t5 and its kin tie weights that differ. transformers rightly leaves them apart, and
+# The stored settings of flan-t5 and similar models tie weights that differ. transformers rightly leaves them apart, and
 # gives advice that only the model's makers could follow.
 logging.getLogger("transformers.modeling_utils").addFilter(lambda record: "will NOT tie them" not in str(record.msg))
 
@@ -48,10 +46,8 @@ class LocalModel:
             if not Path(self.source).is_dir():
                 config_file = cached_file(self.source, "config.json", revision=spec.revision)
                 self.commit = Path(str(config_file)).parent.name  # The hub's cache has a folder for each commit.
-            self.config = transformers.AutoConfig.from_pretrained(self.source, revision=self.commit, **_NO_CODE)
-            self.tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-                self.source, revision=self.commit, **_NO_CODE
-            )
+            self.config = self._load(transformers.AutoConfig)
+            self.tokenizer = self._load(transformers.AutoTokenizer)
         except (OSError, ValueError) as error:
             raise ModelError(f"cannot load {spec.name}: {error}") from None
         # Most CPUs are several times slower in half precision.
@@ -63,11 +59,15 @@ class LocalModel:
         self.specials = [token.content for token in self.tokenizer.added_tokens_decoder.values() if token.special]
         self.template = self._template()
 
+    def _load(self, loader: Any, **options: Any) -> Any:
+        """Unless `trust_remote_code` is False, transformers offers to run code that came with the model."""
+        return loader.from_pretrained(self.source, revision=self.commit, trust_remote_code=False, **options)
+
     def _template(self) -> str | None:
         """The chat template to use, with a fixed date wherever it asks for today's."""
         spec = self.spec
         template = self.tokenizer.get_chat_template() if spec.chat_template and self.tokenizer.chat_template else None
-        for switch in spec.chat_template_kwargs:  # Jinja would pass over a misspelt one in silence.
+        for switch in spec.chat_template_kwargs:  # Jinja would silently ignore a misspelt one.
             if not re.search(rf"\b{re.escape(switch)}\b", template or ""):
                 raise ValueError(f"chat_template_kwargs: {spec.name} uses no chat template that has {switch}")
         return template and _TODAY.sub(lambda call: TEMPLATE_DATE.strftime(call[1]), template)
@@ -112,7 +112,7 @@ class LocalModel:
         seq2seq = self.config.is_encoder_decoder
         loader = transformers.AutoModelForSeq2SeqLM if seq2seq else transformers.AutoModelForCausalLM
         transformers.utils.logging.disable_progress_bar()
-        model: Any = loader.from_pretrained(self.source, revision=self.commit, dtype=self.dtype, **_NO_CODE)
+        model = self._load(loader, dtype=self.dtype)
         ends = model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), self.tokenizer.eos_token_id]
         stops = [token for token in dict.fromkeys(ends) if token is not None]

@@ -5,20 +5,18 @@ import json
 import os
 import threading
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+from contextlib import closing, nullcontext
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from weakref import WeakValueDictionary
 
 from labelparse.llm.backends import open_model
-from labelparse.llm.cache import Answer, Cache, default_folder
+from labelparse.llm.cache import AnswerCache, CachedAnswer, default_folder
 from labelparse.llm.interface import LOCAL, Completion, ModelError, ModelSpec, Request
 from labelparse.llm.question import INSTRUCTION, Question
-
-if TYPE_CHECKING:
-    from labelparse.parsing.labels import LabelSet
+from labelparse.parsing.labels import LabelSet
 
 # Room for a hosted model to reason. Only the tokens that it uses are paid for.
 HOSTED_MAX_TOKENS = 1024
@@ -27,14 +25,18 @@ REASONING_MAX_TOKENS = 16_384
 # Prompts are long and answers short, so a larger batch gains little, and each row can take a gigabyte.
 LOCAL_BATCH_SIZE = 4
 
+_Query = tuple[Question, Request]
+
 
 @dataclass(frozen=True)
 class Usage:
-    """What a Rescorer's readings took.
+    """A Rescorer's calls and their cost. Cached answers count too, so a repeated run gives the same tokens and cost.
 
-    `calls` counts distinct questions, `cached` those of them whose answer was on disk already, and `invalid` those
-    whose answer was neither a label nor "none". Tokens and `cost` (US dollars, None where a price is unknown) cover
-    all of `calls`, so they are the same when a run is repeated from the cache.
+    Attributes:
+        calls: The distinct questions.
+        cached: Those whose answer was on disk already.
+        invalid: Those whose answer was neither a label nor "none".
+        cost: In US dollars, or None where a price is unknown.
     """
 
     calls: int = 0
@@ -53,9 +55,15 @@ class Usage:
 class Rescorer:
     """Reads replies with a language model, as `Parser(labels, rescore=Rescorer("openai/gpt-4o-mini"))`.
 
-    `model` is a name of litellm's, or `local/<hub name or folder>`. `settings` are those of a study's model, such as
-    `api_key_env`, `params`, `concurrency` and `dtype`. `cache` is a folder, or False to keep answers in memory only.
-    Of a reply longer than `max_chars`, the model sees the start and the end. `max_tokens` bounds its answer.
+    Args:
+        model: A model as litellm names it, or `local/<hub name or folder>`.
+        api_base: The address of your own server.
+        cache: The cache's folder, by default `$LABELPARSE_CACHE` or your user cache. False keeps answers in memory.
+        max_chars: Of a longer reply, the model sees a third of this from the start and the rest from the end.
+        max_tokens: The most that the model may write. By default a hosted model gets 1,024, and then 16,384 if its
+            reasoning used that up; a local one gets room for the longest label.
+        **settings: Those of a study's model, such as `api_key_env`, `params`, `concurrency` and `dtype`. For a local
+            model, `params` are switches of its chat template, and `batch_size` is 4.
     """
 
     def __init__(
@@ -73,14 +81,14 @@ class Rescorer:
                 raise ValueError(f"{name} must be at least 1, not {value}")
         if model.startswith(LOCAL):
             settings.setdefault("batch_size", LOCAL_BATCH_SIZE)
-            settings.setdefault("chat_template_kwargs", settings.pop("params", {}))
+            settings["chat_template_kwargs"] = settings.pop("params", {}) | settings.get("chat_template_kwargs", {})
         self.spec = spec = ModelSpec(name=model, api_base=api_base, **settings)
         self.max_chars = max_chars
         self.max_tokens = max_tokens
-        self._cache = None if cache is False else Cache(Path(cache or default_folder()).expanduser().absolute())
-        decisive = spec.model_dump(include={"api_base", "params", "revision", "dtype"})
-        decisive |= spec.identity() if spec.is_local else {}
-        self.signature = f"{model}#{_digest(decisive, INSTRUCTION, max_chars, max_tokens).hex()[:8]}"
+        self._cache = None if cache is False else AnswerCache(Path(cache or default_folder()).expanduser().absolute())
+        identity = spec.model_dump(include={"api_base", "params", "revision", "dtype"})
+        identity |= spec.identity() if spec.is_local else {}
+        self.signature = f"{model}#{_digest(identity, INSTRUCTION, max_chars, max_tokens).hex()[:8]}"
         self._start()
 
     def _start(self) -> None:
@@ -100,93 +108,85 @@ class Rescorer:
     def __copy__(self) -> "Rescorer":
         """The original holds on to the model, or each of a series of copies would load the weights again."""
         self._model()
-        twin = object.__new__(type(self))
-        twin.__setstate__(self.__getstate__())
-        return twin
+        duplicate = object.__new__(type(self))
+        duplicate.__setstate__(self.__getstate__())
+        return duplicate
 
     def __repr__(self) -> str:
         return f"Rescorer({self.spec.name!r})"
 
-    def read_many(self, replies: Sequence[str], label_set: "LabelSet") -> list[int | None]:
+    def read_many(self, replies: Sequence[str], label_set: LabelSet) -> list[int | None]:
         """The index of the label that each reply commits to, or None. Raises ModelError if a call fails."""
         return self.read_each((reply, label_set) for reply in replies)
 
-    def read_each(self, pairs: Iterable[tuple[str, "LabelSet"]]) -> list[int | None]:
+    def read_each(self, pairs: Iterable[tuple[str, LabelSet]]) -> list[int | None]:
         """`read_many` for replies that each have their own label set. They are still asked together."""
         keys: list[bytes | None] = []
-        unread: dict[bytes, tuple[Question, Request]] = {}
-        model_key = None
+        unread: dict[bytes, _Query] = {}
         for reply, label_set in pairs:
             if not reply or reply.isspace():
                 keys.append(None)
                 continue
-            model_key = model_key or _digest(self.spec.name, self._model().identity, INSTRUCTION).hex()
             question = _question(tuple(label_set.names), label_set.texts and tuple(label_set.texts))
-            room = self.max_tokens or (question.longest_answer + 2 if self.spec.is_local else HOSTED_MAX_TOKENS)
+            limit = self.max_tokens or (question.longest_answer + 2 if self.spec.is_local else HOSTED_MAX_TOKENS)
             prompt = question.prompt(reply, self.max_chars)
-            request = Request(prompt, room, temperature=None, system=INSTRUCTION, group="re-scoring")
-            keys.append(key := _digest(model_key, label_set.names, request.prompt, room))
+            keys.append(key := _digest(self._model().key, label_set.names, prompt, limit))
             if key not in self._readings:
-                unread[key] = question, request
+                unread[key] = question, Request(prompt, limit, temperature=None, system=INSTRUCTION, group="re-scoring")
         if unread and self._cache:
             for key, answer in self._cache.get(unread).items():
-                self._note(key, unread.pop(key)[0], answer, cached=True)
+                self._read(key, unread.pop(key)[0], answer, cached=True)
         if unread:
             self._ask(unread)
         return [None if key is None else self._readings[key] for key in keys]
 
-    def _ask(self, unread: dict[bytes, tuple[Question, Request]]) -> None:
-        """Every answer that comes is kept, also when others fail, so none is paid for twice."""
-        failed = self._send(unread)
+    def _ask(self, queries: dict[bytes, _Query]) -> None:
+        """Every answer that comes is kept, even when others fail, so none is paid for twice."""
+        failed = self._send(queries)
         if not (self.max_tokens or self.spec.limit_setting or self.spec.is_local):
-            again = {key: unread[key] for key, completion in failed.items() if completion.ran_out_before_answering}
-            failed = {key: completion for key, completion in failed.items() if key not in again}
-            failed |= self._send(
-                {
-                    key: (question, request._replace(max_tokens=REASONING_MAX_TOKENS))
-                    for key, (question, request) in again.items()
-                }
-            )
+            again = {}
+            for key in [key for key, completion in failed.items() if completion.ran_out_before_answering]:
+                question, request = queries[key]
+                again[key] = question, request._replace(max_tokens=REASONING_MAX_TOKENS)
+                del failed[key]
+            failed |= self._send(again)
         if failed:
             cause = _failure(next(iter(failed.values())))
-            raise ModelError(f"{self.spec.name} failed to re-score {len(failed)} of {len(unread)} replies: {cause}")
+            raise ModelError(f"{self.spec.name} failed to re-score {len(failed)} of {len(queries)} replies: {cause}")
 
-    def _send(self, unread: dict[bytes, tuple[Question, Request]]) -> dict[bytes, Completion]:
-        """Note and cache the answers, and return the completions that hold none."""
-        shared, keys, failed = self._model(), list(unread), {}
-        with shared.turn, closing(shared.model.complete([request for _, request in unread.values()])) as batches:
+    def _send(self, queries: dict[bytes, _Query]) -> dict[bytes, Completion]:
+        """Read and cache the answers, and return the completions that hold none."""
+        shared, keys, failed = self._model(), list(queries), {}
+        with shared.lock, closing(shared.model.complete([request for _, request in queries.values()])) as batches:
             for batch in batches:
-                answers = {}
-                for index, completion in batch.items():
-                    if _failure(completion):
-                        failed[keys[index]] = completion
-                    else:
-                        answers[keys[index]] = self._answer(completion)
-                if answers and self._cache:
+                failed |= {keys[index]: each for index, each in batch.items() if _failure(each)}
+                answers = {keys[index]: self._answer(each) for index, each in batch.items() if not _failure(each)}
+                if self._cache:
                     self._cache.put(answers)
                 for key, answer in answers.items():
-                    self._note(key, unread[key][0], answer, cached=False)
+                    self._read(key, queries[key][0], answer, cached=False)
         return failed
 
-    def _answer(self, completion: Completion) -> Answer:
+    def _answer(self, completion: Completion) -> CachedAnswer:
         text = (completion.output or "").encode(errors="replace").decode()
         cost = 0.0 if self.spec.is_local else completion.cost
-        return Answer(text, completion.prompt_tokens or 0, completion.completion_tokens or 0, cost)
+        return CachedAnswer(text, completion.prompt_tokens or 0, completion.completion_tokens or 0, cost)
 
-    def _note(self, key: bytes, question: Question, answer: Answer, cached: bool) -> None:
-        reading, invalid = None, True
-        with suppress(KeyError):
-            reading, invalid = question.read(answer.text), False
+    def _read(self, key: bytes, question: Question, answer: CachedAnswer, cached: bool) -> None:
+        try:
+            index, invalid = question.read(answer.text), False
+        except KeyError:
+            index, invalid = None, True
         with self._lock:
             if key not in self._readings:
-                self._readings[key] = reading
+                self._readings[key] = index
                 self.usage += Usage(1, cached, invalid, answer.prompt_tokens, answer.completion_tokens, answer.cost)
 
     def _model(self) -> "_SharedModel":
         if self._shared is None or self._shared.pid != os.getpid():
             with _opening:
                 key = os.getpid(), repr(self.spec)
-                self._shared = _open[key] = _open.get(key) or _SharedModel(self.spec)
+                self._shared = _open_models[key] = _open_models.get(key) or _SharedModel(self.spec)
         return self._shared
 
 
@@ -210,11 +210,11 @@ class _SharedModel:
     def __init__(self, spec: ModelSpec) -> None:
         self.pid = os.getpid()
         self.model = open_model(spec)
-        self.identity = spec.identity() | self.model.identity()
-        self.turn: AbstractContextManager[Any] = threading.Lock() if spec.is_local else nullcontext()
+        self.key = _digest(spec.name, spec.identity() | self.model.identity(), INSTRUCTION).hex()
+        self.lock = threading.Lock() if spec.is_local else nullcontext()
 
 
-_open: WeakValueDictionary[tuple[int, str], _SharedModel] = WeakValueDictionary()
+_open_models: WeakValueDictionary[tuple[int, str], _SharedModel] = WeakValueDictionary()
 _opening = threading.Lock()
 _question = lru_cache(maxsize=256)(Question)
 

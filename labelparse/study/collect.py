@@ -32,10 +32,13 @@ class CollectSummary(NamedTuple):
 
 
 class Collector:
-    """Collects `study_file` into `out`: by default its own folder if it is named study.toml, or else one of its name.
+    """Runs a study and stores its replies, as `labelparse collect` does.
 
-    `data` is the folder that holds the study's data files, by default the study file's. `models` names those
-    of the study's models to run, by default all.
+    Args:
+        study_file: The study's TOML file.
+        out: The folder for the replies. By default `news.toml` writes to `news/`, and a `study.toml` to its own folder.
+        data: The folder that holds the study's data files. By default the study file's.
+        models: The names of the study's models to run. By default all.
     """
 
     def __init__(
@@ -66,7 +69,11 @@ class Collector:
         return jobs
 
     def run(self, progress: ProgressCallback = lambda model, done, total: None) -> CollectSummary:
-        """Collect every missing reply. `progress` is called with the model, its calls done and its calls in all."""
+        """Collect every missing reply.
+
+        Args:
+            progress: Called as replies arrive, with the model's name, its finished calls and its total.
+        """
         with writer.locked(self.folder):
             jobs = self._start()
             kept = len(self.replies.answered())

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -131,10 +132,6 @@ class Study(Section):
         return {design: settings for design in all_designs() if (settings := getattr(self, design.section))}
 
 
-_SECTIONS: dict[str, Any] = {design.section: (design.settings_type | None, None) for design in all_designs()}
-_StudyWithDesigns = create_model("_StudyWithDesigns", __base__=Study, **_SECTIONS)
-
-
 def load_study(path: Path) -> Study:
     """Read and validate a study file."""
     if not path.is_file():
@@ -147,4 +144,10 @@ def load_study(path: Path) -> Study:
     except tomllib.TOMLDecodeError as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
     with errors_from(path):
-        return _StudyWithDesigns.model_validate(fields)
+        return _with_sections(*all_designs()).model_validate(fields)
+
+
+@cache
+def _with_sections(*designs: type[Design]) -> type[Study]:
+    sections: dict[str, Any] = {design.section: (design.settings_type | None, None) for design in designs}
+    return create_model("Study", __base__=Study, **sections)

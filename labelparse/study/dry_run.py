@@ -18,7 +18,7 @@ def preview(collector: Collector) -> Iterator[str]:
     if not (jobs := collector.jobs()):
         yield f"{collector.folder} has every reply: there is nothing to ask."
         return
-    for _, calls in islice(groupby(jobs[0].calls, lambda call: call.prompts), PROMPTS_SHOWN):
+    for _, calls in islice(groupby(jobs[0].calls, lambda call: call.group), PROMPTS_SHOWN):
         request = next(calls).request
         for message in request.messages:
             yield f"--- {request.group}, {message['role']} ---\n{message['content']}\n"

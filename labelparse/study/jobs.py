@@ -35,7 +35,7 @@ class CollectJob:
         # The longest come first, so that one that does not fit is found at once.
         longest_first = sorted(self.calls, key=lambda call: -call.key.shots)
         self.prompt_tokens = [count for _, batch in _batches(longest_first) for count in model.count_tokens(batch)]
-        self.reply_limits = [spec.max_tokens(call.prompts.max_tokens) for call in self.calls]
+        self.reply_limits = [spec.max_tokens(call.templates.max_tokens) for call in self.calls]
 
     @property
     def keys(self) -> set[Key]:

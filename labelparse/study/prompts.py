@@ -1,45 +1,35 @@
 """From conditions to requests. A prompt is put together only when it is needed, since thousands may be very long."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
-from labelparse.experiments.design import Condition, Demonstrations, PerItem, digest
+from labelparse.experiments.design import Condition, Demonstrations, PerItem
 from labelparse.experiments.sampling import Item, draw
 from labelparse.llm.interface import Completion, Request
 from labelparse.replies.record import Key, Record, errors_from
 from labelparse.study.config import PromptSettings, Study, fill_template
 
 
-class RunPrompts:
-    """The prompts of one run of a condition. `name` names the run in messages."""
+class Templates:
+    """The study's templates and token limit, or those that a condition puts in their place."""
 
-    def __init__(self, study: Study, condition: Condition, run: Demonstrations | PerItem, name: str) -> None:
+    def __init__(self, study: Study, condition: Condition) -> None:
         self.study = study
-        self.name = name
         self.max_tokens = condition.max_tokens or study.decoding.max_tokens
-        with errors_from(f"the prompt of {name}"):
-            self._templates = PromptSettings(**dict(study.prompt) | dict(condition.templates))
-        self._run = run
+        with errors_from(f"the prompt of the condition {condition.name!r}"):
+            self._prompt = PromptSettings(**dict(study.prompt) | dict(condition.templates))
         self._labels = _option_lines(study.options.items()) if study.options else ", ".join(study.labels)
-        self._demonstration = cache(lambda item: self._fill(self._templates.demonstration, item))
-        self._shared_prefix = "" if isinstance(run, PerItem) else self._join(run)
-        self._shared_digest = digest(self._shared_prefix)
+        self._instruction = fill_template(self._prompt.instruction, {"labels": self._labels})
+        self._demonstration = cache(partial(self._fill, self._prompt.demonstration))
 
-    def prefix(self, item: Item) -> str:
+    def prefix(self, demonstrations: Demonstrations) -> str:
         """All that comes before the query."""
-        return self._join(self._run.choose(item)) if isinstance(self._run, PerItem) else self._shared_prefix
-
-    def prefix_digest(self, item: Item) -> str:
-        return digest(self.prefix(item)) if isinstance(self._run, PerItem) else self._shared_digest
+        parts = self._instruction, *map(self._demonstration, demonstrations)
+        return self._prompt.separator.join([*filter(None, parts), ""])
 
     def query(self, item: Item) -> str:
-        return self._fill(self._templates.query, item)
-
-    def _join(self, demonstrations: Demonstrations) -> str:
-        instruction = fill_template(self._templates.instruction, {"labels": self._labels})
-        parts = filter(None, [instruction, *map(self._demonstration, demonstrations)])
-        return self._templates.separator.join([*parts, ""])
+        return self._fill(self._prompt.query, item)
 
     def _fill(self, template: str, item: Item) -> str:
         text = f"{item.text}\n{_option_lines(item.options)}" if item.options else item.text
@@ -52,30 +42,33 @@ def _option_lines(options: Iterable[tuple[str, str]]) -> str:
 
 
 class Call(NamedTuple):
-    """One item in one run. A `case` is outside the sample."""
+    """One item in the run that `group` names. A `case` is outside the sample.
+
+    `prefix` is the text before the query, or else the rule that chooses the item's own demonstrations.
+    """
 
     key: Key
     item: Item
-    prompts: RunPrompts
+    templates: Templates
+    prefix: str | PerItem
+    group: str
     case: bool | None = None
 
     @property
+    def prefix_text(self) -> str:
+        return self.prefix if isinstance(self.prefix, str) else self.templates.prefix(self.prefix.choose(self.item))
+
+    @property
     def request(self) -> Request:
-        prompts, study = self.prompts, self.prompts.study
-        return Request(
-            prompts.prefix(self.item) + prompts.query(self.item),
-            prompts.max_tokens,
-            study.decoding.temperature,
-            seed=draw(study.seed, *self.key),
-            system=study.prompt.system,
-            group=prompts.name,
-        )
+        templates, study = self.templates, self.templates.study
+        prompt, seed = self.prefix_text + templates.query(self.item), draw(study.seed, *self.key)
+        return Request(prompt, templates.max_tokens, study.decoding.temperature, seed, study.prompt.system, self.group)
 
     @property
     def identity(self) -> tuple[object, ...]:
         """The same for calls that would send the same request, unless one is a repeat of the other."""
-        prompts, repeat = self.prompts, self.key.repeat % self.prompts.study.repeats
-        return prompts.prefix_digest(self.item), prompts.query(self.item), prompts.max_tokens, repeat
+        repeat = self.key.repeat % self.templates.study.repeats
+        return hash(self.prefix_text), self.templates.query(self.item), self.templates.max_tokens, repeat
 
     def record(self, completion: Completion, copied: bool | None = None) -> Record:
         return Record(
@@ -83,7 +76,7 @@ class Call(NamedTuple):
             **completion._asdict(),
             gold=self.item.label,
             options=dict(self.item.options) or None,
-            prompt=self.request.prompt if self.prompts.study.store_prompts else None,
+            prompt=self.request.prompt if self.templates.study.store_prompts else None,
             copied=copied,
             case=self.case,
         )
@@ -91,9 +84,10 @@ class Call(NamedTuple):
 
 def condition_calls(study: Study, model: str, condition: Condition, items: Sequence[Item]) -> Iterator[Call]:
     """One model's calls under one condition. Its repeats are numbered run by run."""
+    templates, name = Templates(study, condition), f"{condition.name} {condition.shots}-shot".strip()
     for number, run in enumerate(condition.runs):
-        name = f"{condition.name} {condition.shots}-shot".strip()
-        prompts = RunPrompts(study, condition, run, f"{name}, run {number + 1}" if len(condition.runs) > 1 else name)
+        prefix = run if isinstance(run, PerItem) else templates.prefix(run)
+        group = f"{name}, run {number + 1}" if len(condition.runs) > 1 else name
         for repeat in range(number * study.repeats, (number + 1) * study.repeats):
             for item in items:
-                yield Call(Key(model, condition.name, condition.shots, repeat, item.id), item, prompts)
+                yield Call(Key(model, condition.name, condition.shots, repeat, item.id), item, templates, prefix, group)

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from labelparse import bench
 from labelparse.experiments import overlap
 from labelparse.experiments.sampling import Item
 from labelparse.llm.interface import Completion
@@ -119,6 +120,7 @@ def test_overlap_is_thirteen_words_or_a_whole_shorter_item(tmp_path, monkeypatch
 @pytest.mark.parametrize(
     ("sections", "top", "cause"),
     [
+        ("[many_shot]\nper_class = [1, 1]", "", "per_class: 1 is listed twice"),
         ("[controls]", "", "set orders, random_labels or overlap"),
         ("[controls]\norders = 2", "", "controls needs examples"),
         ('[controls]\noverlap = ["none.txt"]', "", "there is no file"),
@@ -131,3 +133,18 @@ def test_overlap_is_thirteen_words_or_a_whole_shorter_item(tmp_path, monkeypatch
 def test_a_design_that_cannot_run_is_named(tmp_path, sections, top, cause):
     with pytest.raises(ValueError, match=cause):
         Collector(study(tmp_path, sections, top=top, sample=5))
+
+
+def test_one_demonstration_has_no_other_order_to_wait_for(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.7)
+    report = run(tmp_path, "[controls]\norders = 2", top="shots = [1, 3]", sample=20)
+    assert list(by(report.controls).shots) == [3]
+    assert not any("no reply yet" in note for note in report.notes)
+
+
+def test_a_resumed_folder_and_a_fresh_one_are_one_study(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.7)
+    for name in "a", "a", "b":
+        path = study(tmp_path, CONTROLS, ("mock/a", f"mock/{name}"), top="shots = [3]", sample=20)
+        Collector(path, tmp_path / name).run()
+    assert set(bench([tmp_path / "a", tmp_path / "b"]).controls.model) == {"mock/a", "mock/b"}

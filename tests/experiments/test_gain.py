@@ -71,3 +71,10 @@ def test_a_study_that_is_half_collected_says_so(tmp_path, monkeypatch):
     report = bench(tmp_path / "news")
     assert report.worth.empty
     assert "1 prompt has no reply yet from mock/a" in report.notes[0]
+
+
+def test_a_model_that_was_never_run_is_named(tmp_path, monkeypatch):
+    known(monkeypatch, lambda asked: 0.7)
+    path = study(tmp_path, "[worth]", ('"mock/a"', '"mock/a", "mock/b"'), top="shots = [4]", sample=20)
+    Collector(path, models=["mock/a"]).run()
+    assert "2 prompts have no reply yet from mock/b" in bench(tmp_path / "news").notes[0]

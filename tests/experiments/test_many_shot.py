@@ -224,6 +224,16 @@ def test_only_drafts_that_end_in_gold_are_shown(tmp_path, reasoner):
     assert Collector(path).run().collected == len(reasoner.asked) == 0
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("{text}", "it", "'reasoning': the demonstration needs {text}"), ("mock/a", "b", "not among")],
+)
+def test_faults_in_the_reasoning_settings_are_named_before_any_call(tmp_path, reasoner, old, new, cause):
+    with pytest.raises(ValueError, match=cause):
+        Collector(study(tmp_path, REASONING.replace(old, new), sample=5)).run()
+    assert not reasoner.asked
+
+
 def test_a_bare_answer_is_no_draft(tmp_path, reasoner):
     reasoner.answer = lambda request: Completion(f"Answer: {LABELS[int(request.prompt.split()[-1]) % 3]}")
     with pytest.raises(ValueError, match="and there are 0"):

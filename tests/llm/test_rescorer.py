@@ -182,6 +182,11 @@ def test_bad_settings_are_named(settings):
     assert "sk-0123456789" not in str(raised.value)
 
 
+def test_a_local_models_params_join_its_template_switches():
+    rescorer = Rescorer("local/m", params={"enable_thinking": False}, chat_template_kwargs={"tools": []})
+    assert rescorer.spec.chat_template_kwargs == {"enable_thinking": False, "tools": []}
+
+
 def test_a_local_model():
     pytest.importorskip("transformers")
     first, second = (Rescorer("local/HuggingFaceTB/SmolLM2-135M-Instruct") for _ in range(2))
