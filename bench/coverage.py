@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 from scipy import stats
 
+from bench.coverage_comparisons import PAIR_CASES, annotator_trial, flip_trial, pair_trial
 from labelparse.analysis.stats import metrics
 from labelparse.analysis.stats.all_pairs import paired_tests
 from labelparse.analysis.stats.intervals import Estimate, bootstrap, class_size, has_small_classes
@@ -155,6 +156,16 @@ def rating_trial(rng: np.random.Generator, points: int, n: int, noise: float, re
     ]
 
 
+def win_trial(rng: np.random.Generator, n: int, wins: float, lost: float, resamples: int) -> list[float]:
+    """A judge's win rate, with some ties, and its shift by a parser that finds no label in a share of the wins."""
+    scale, chances = np.array([1, 0.5, 0]), np.array([wins, 0.2 * (1 - wins), 0.8 * (1 - wins)])
+    said = rng.choice(3, n, p=chances)
+    readings = np.column_stack([said, np.where((said == 0) & (rng.random(n) < lost), -1, said)])
+    found = ratings(from_rows(np.full(n, -1), readings, 3), scale, False, resamples, rng.integers(2**32))
+    kept = chances * [1 - lost, 1, 1]
+    return [covers(found["mean"], chances @ scale), covers(found["shift"], (kept / kept.sum() - chances) @ scale, 1)]
+
+
 def vote_trial(rng: np.random.Generator, samples: int, n: int, agreement: float, resamples: int) -> list[float]:
     """The gain from a vote between two labels. The higher `agreement`, the more alike an item's samples are."""
     a, b = np.array([0.7, 0.3]) * (1 / agreement - 1)
@@ -213,7 +224,7 @@ def rates(covered: Iterable[Sequence[float]]) -> list[str]:
 
 
 def main() -> None:
-    parts = ["scores", "effects", "several", "ratings", "votes", "tests"]
+    parts = ["scores", "effects", "several", "ratings", "judges", "votes", "tests", "pairs", "flips", "annotators"]
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("part", nargs="?", choices=parts)
     arguments.add_argument("--trials", type=int, default=600)
@@ -251,6 +262,19 @@ def simulate(part: str, trials: int, resamples: int) -> None:
     elif part == "ratings":
         rows = grid(rating_trial, [5, 10], [30, 200], [0.03, 0.3])
         show("Points | n | Noise | Mean | Shift | MAE | Kappa | Spearman | Share", rows)
+    elif part == "judges":
+        show("n | Wins | Lost | Win rate | Shift", grid(win_trial, [30, 200], [0.5, 0.9, 0.99], [0.01, 0.3]))
+    elif part == "pairs":
+        rows = (
+            [name, n, *rates(pair_trial(rng, n, resamples, **case) for _ in every)]
+            for (name, case), n in product(PAIR_CASES.items(), [100, 600])
+        )
+        show("Errors | n | No lead by default | By the reference | Against a baseline | Ranks", rows)
+    elif part == "flips":
+        rows = grid(flip_trial, [300], [0.05, 0.5, 0.8], [0, 0.4])
+        show("n | Lost | Lead | No flip of ranks | No flip against a baseline | Not ahead under every parser", rows)
+    elif part == "annotators":
+        show("n | Disagreement | Agreement", grid(annotator_trial, [30, 100], [0.0017, 0.005, 0.01, 0.05, 0.15]))
     elif part == "votes":
         show("Samples | n | Agreement | Gain", grid(vote_trial, [5], [30, 200], [0.1, 0.9]))
     else:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labelparse.analysis.groups import Group
+from labelparse.analysis.stats.intervals import RESAMPLES
 from labelparse.analysis.stats.metrics import METRICS
 from labelparse.analysis.stats.sample import FloatArray, shared_items
 from labelparse.analysis.stats.significance import (
@@ -45,37 +46,33 @@ class Comparison(NamedTuple):
 
 
 def compare_with_baseline(
-    validation: Validation, groups: list[Group], baseline: Group | None, detect: float
+    validation: Validation, groups: list[Group], baseline: Group | None, detect: float, resamples: int = RESAMPLES
 ) -> list[Comparison]:
     """Test the other `groups` against `baseline`. They are one family for Holm's correction, parser by parser."""
-    found = [_against(validation, group, baseline, detect) for group in groups if group is not baseline]
-    tested = [place for place, each in enumerate(found) if each.test != NOT_TESTED]
-    if tested:
-        for place, corrected in zip(tested, holm(np.array([found[place].p for place in tested])), strict=True):
-            found[place] = found[place]._replace(p_holm=corrected)
-    return found
+    found = [_compare(validation, group, baseline, detect, resamples) for group in groups if group is not baseline]
+    tested = [each for each in found if each.test != NOT_TESTED]
+    p_holm = iter(holm(np.array([each.p for each in tested])))
+    return [each if each.test == NOT_TESTED else each._replace(p_holm=next(p_holm)) for each in found]
 
 
-def _against(validation: Validation, group: Group, baseline: Group | None, detect: float) -> Comparison:
+def _compare(validation: Validation, group: Group, baseline: Group | None, detect: float, resamples: int) -> Comparison:
     task = validation.task
     columns, metric = len(task.columns), METRICS[task.primary_metric]
-    blank = np.full(columns, np.nan)
-    cohens_d: FloatArray = blank
+    blank: FloatArray = np.full(columns, np.nan)
+    untested = Comparison(group, baseline, NOT_TESTED, 0, blank, blank, blank, blank, blank)
     if baseline is None:
-        return Comparison(group, baseline, NOT_TESTED, 0, blank, blank, blank, blank, blank)
+        return untested
     here, there = task.scored(group), task.scored(baseline)
     smaller, larger = sorted([len(here.items), len(there.items)])
     if (shared := len(shared_items(here, there))) >= MIN_SHARED:
         test, n, items = PAIRED, shared, shared
-        difference, p, cohens_d, item_variance = permutation_test(here, there, metric, range(columns))
+        difference, p, cohens_d, item_variance = permutation_test(here, there, metric, range(columns), resamples)
         variance: FloatArray = item_variance / n
     elif smaller >= MIN_SHARED:
-        test, n, items = UNPAIRED, smaller, larger
-        difference, p, variance = unpaired_test(
-            score_moments(here, metric, columns), score_moments(there, metric, columns)
-        )
+        test, n, items, cohens_d = UNPAIRED, smaller, larger, blank
+        difference, p, variance = unpaired_test(*(score_moments(side, metric, columns) for side in (here, there)))
         item_variance = 2 * variance / (1 / smaller + 1 / larger)
     else:
-        return Comparison(group, baseline, NOT_TESTED, shared, blank, blank, blank, blank, blank)
+        return untested._replace(n=shared)
     difference[0], p[0] = validation.correct_test(group, baseline, difference[0], p[0], variance[0], items)
     return Comparison(group, baseline, test, n, difference, p, blank, cohens_d, items_needed(item_variance, detect))

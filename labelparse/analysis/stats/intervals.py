@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from labelparse.analysis.stats.metrics import METRICS
 from labelparse.analysis.stats.sample import BoolArray, FloatArray, IntArray, Sample, SparseArray, distinct_columns
@@ -35,9 +36,16 @@ class Estimate(NamedTuple):
 
 
 def wilson(share: FloatArray, n: FloatArray | float) -> Estimate:
+    return Estimate(share, _lower_end(share, n), 1 - _lower_end(1 - share, n))
+
+
+def _lower_end(share: FloatArray, n: FloatArray | float) -> FloatArray:
+    """Wilson's end, but Clopper and Pearson's for up to three events, where Wilson's covers as little as 84%."""
     centre = (share + Z**2 / (2 * n)) / (1 + Z**2 / n)
     half = Z * np.sqrt(share * (1 - share) / n + Z**2 / (4 * n**2)) / (1 + Z**2 / n)
-    return Estimate(share, np.where(share > 0, centre - half, 0.0), np.where(share < 1, centre + half, 1.0))
+    events = np.where((share > 0) & (share * n < 3.5), share * n, np.nan)
+    exact = betaincinv(events, n - events + 1, ALPHA / 2)
+    return np.where(share > 0, np.fmin(centre - half, exact), 0.0)
 
 
 def rate(sample: Sample, events: "BoolArray | SparseArray") -> Estimate:

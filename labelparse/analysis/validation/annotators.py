@@ -1,7 +1,7 @@
 """How well two people's sheets agree."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import nan
 from typing import Any
@@ -27,22 +27,17 @@ def annotator_agreement(task: Task, annotations: Annotations | None) -> Iterator
             for key, rows in annotations.filled.items()
             if key in answers and all(sheet in rows and not rows[sheet].carried for sheet in (first, second))
         }
-        if not pairs:
-            continue
-        differing = sorted(number for number, (ours, theirs) in pairs.items() if ours != theirs)
-        agreement = 1 - len(differing) / len(pairs)
-        ours, theirs = map(Counter, zip(*pairs.values(), strict=True))
-        by_chance = sum(ours[answer] * theirs[answer] for answer in ours) / len(pairs) ** 2
-        paths = annotations.paths[first], annotations.paths[second]
-        names = [path.name if paths[0].name != paths[1].name else str(path) for path in paths]
-        yield {
-            "first": names[0],
-            "second": names[1],
-            "n": len(pairs),
-            **{
-                name: float(each)
-                for name, each in wilson(np.array(agreement), len(pairs)).as_columns("agreement").items()
-            },
-            "kappa": (agreement - by_chance) / (1 - by_chance) if by_chance < 1 else nan,
-            "differing_rows": " ".join(map(str, differing)),
-        }
+        if pairs:
+            paths = annotations.paths[first], annotations.paths[second]
+            names = [path.name if paths[0].name != paths[1].name else str(path) for path in paths]
+            differing = sorted(number for number, (ours, theirs) in pairs.items() if ours != theirs)
+            found = agreement_and_kappa(*zip(*pairs.values(), strict=True))
+            yield {"first": names[0], "second": names[1], **found, "differing_rows": " ".join(map(str, differing))}
+
+
+def agreement_and_kappa(first: Sequence[object], second: Sequence[object]) -> dict[str, float]:
+    n, agreed = len(first), sum(ours == theirs for ours, theirs in zip(first, second, strict=True))
+    ours, theirs = Counter(first), Counter(second)
+    by_chance = sum(ours[answer] * theirs[answer] for answer in ours) / n**2
+    interval = {name: float(each) for name, each in wilson(np.array(agreed / n), n).as_columns("agreement").items()}
+    return {"n": n, **interval, "kappa": (agreed / n - by_chance) / (1 - by_chance) if by_chance < 1 else nan}

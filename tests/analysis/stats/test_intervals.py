@@ -2,16 +2,30 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from labelparse.analysis.stats.intervals import bootstrap, rate
+from labelparse.analysis.stats.intervals import bootstrap, rate, wilson
 from tests.helpers.made import guesses, macro_f1, sample
 
 
-@pytest.mark.parametrize(("failures", "n"), [(0, 10), (3, 10), (10, 10), (39, 200), (1, 5000)])
+@pytest.mark.parametrize(("failures", "n"), [(0, 10), (4, 10), (10, 10), (39, 200), (4, 5000)])
 def test_wilson_agrees_with_scipy(failures, n):
     made = sample(np.zeros(n, int), -(np.arange(n) < failures).astype(int))
     found = rate(made, made.readings < 0)
     expected = stats.binomtest(failures, n).proportion_ci(method="wilson")
     assert (found.low[0], found.high[0]) == pytest.approx(tuple(expected), abs=1e-9)
+
+
+@pytest.mark.parametrize(("events", "n"), [(1, 5000), (3, 10)])
+def test_up_to_three_events_get_the_exact_end(events, n):
+    exact, plain = (stats.binomtest(events, n).proportion_ci(method=each) for each in ("exact", "wilson"))
+    assert wilson(np.array(events / n), n)[1:] == pytest.approx((exact.low, plain.high))
+    assert wilson(np.array(1 - events / n), n)[1:] == pytest.approx((1 - plain.high, 1 - exact.low))
+
+
+@pytest.mark.parametrize("n", [30, 200])
+def test_a_share_is_covered_however_rare(n):
+    events, truth = np.arange(n + 1)[:, None], np.geomspace(0.01 / n, 0.5, 500)
+    _, low, high = wilson(events / n, n)
+    assert (stats.binom.pmf(events, n, truth) * ((low <= truth) & (truth <= high))).sum(axis=0).min() > 0.92
 
 
 def test_f1_and_paired_bias_agree_with_scipy():
