@@ -13,6 +13,17 @@ def test_every_argument_is_spelled_out_and_documented():
     assert [name for name in parameters if f" {name}: " not in bench.__doc__] == []
 
 
+def test_a_labels_file_is_read_in_the_given_encoding(tmp_path):
+    (tmp_path / "labels.txt").write_text("café\nthé\n", "cp1252")
+    report = bench([{"output": "thé", "gold": "thé"}], labels_file=tmp_path / "labels.txt", encoding="cp1252")
+    assert set(report.scores.accuracy) == {1}
+
+
+def test_a_fallback_may_be_a_number_as_the_labels_are():
+    report = bench([{"output": "", "gold": 2}, {"output": "1", "gold": 1}], labels=[1, 2], fallback=2)
+    assert set(report.scores.accuracy_fixed) == {1}
+
+
 @pytest.mark.slow
 def test_processes_give_the_results_of_one(tmp_path):
     files = in_parts(tmp_path)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -94,18 +95,6 @@ def _in_worker(function: Callable[[T, Advance], R], item: T, done: Any) -> R:
         return function(item, advance)
 
 
-class _Sealed:
-    """Values that Dask passes on as they are. It would search a list or tuple, element by element, for its own."""
-
-    def __init__(self, *contents: Any) -> None:
-        self.contents = contents
-
-
-def _run(call: _Sealed) -> _Sealed:
-    function, item = call.contents
-    return _Sealed(function(item))
-
-
 @dataclass(frozen=True)
 class Cluster:
     client: Any
@@ -115,7 +104,8 @@ class Cluster:
         """The results in the order of `items`, of which only a few for each worker are taken ahead."""
         running: deque[Any] = deque()
         for item in items:
-            running.append(self.client.submit(_run, _Sealed(function, item), pure=False))
+            # Dask would search an argument, element by element, for tasks of its own, but leaves a partial alone.
+            running.append(self.client.submit(partial(function, item), pure=False))
             if len(running) > 4 * self.workers:
                 yield _result(running.popleft())
         while running:
@@ -126,7 +116,7 @@ def _result(future: Any) -> Any:
     from distributed import KilledWorker
 
     try:
-        return future.result().contents[0]
+        return future.result()
     except (KilledWorker, CancelledError) as error:
         raise OSError(f"the Dask cluster lost the work: {error}") from None
 

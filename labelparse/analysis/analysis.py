@@ -12,20 +12,13 @@ from labelparse.analysis.comparing.against_baseline import Comparison, compare_w
 from labelparse.analysis.comparing.flips import Flip, best_flips, helps_flips, rank_flips
 from labelparse.analysis.comparing.pairs import Pairs, compare_pairs
 from labelparse.analysis.comparing.regimes import Regime, Thresholds, classify_curve
-from labelparse.analysis.comparing.sensitivity import (
-    Grid,
-    Spread,
-    comparable_scores,
-    ranks_of,
-    score_spread,
-    variance_grid,
-)
+from labelparse.analysis.comparing.sensitivity import Grid, comparable_scores, rankings, variance_grid
 from labelparse.analysis.counting.joint_counts import Counts, KeptReply
 from labelparse.analysis.experiment import Experiment, find_experiment
 from labelparse.analysis.group_scores import ResultRow, group_scores
 from labelparse.analysis.groups import Group, Task, arrange_tasks, split_into_series
 from labelparse.analysis.stats.ratings import rating_scale
-from labelparse.analysis.stats.sample import FloatArray, IntArray
+from labelparse.analysis.stats.sample import FloatArray
 from labelparse.analysis.validation.estimates import Validation, validate
 from labelparse.analysis.votes import majorities
 from labelparse.replies.annotation import Annotations
@@ -101,7 +94,7 @@ class Analysis:
         self.parsers = list(dict.fromkeys(name for group in task.groups for name in group.columns))
         """The reference, and each parser that any group has."""
         self.series = split_into_series(sweep.groups, self.along)
-        self._graded = split_into_series(sweep.graded, self.along)
+        self.graded_series = split_into_series(sweep.graded, self.along)
 
     @property
     def total(self) -> int:
@@ -146,16 +139,12 @@ class Analysis:
 
     @cached_property
     def comparisons(self) -> dict[Group, Comparison]:
-        found = threaded(self._compare, self._graded if len(self.levels) > 1 else [])
+        found = threaded(self._compare, self.graded_series if len(self.levels) > 1 else [])
         return {each.group: each for family in found for each in family}
 
     def _compare(self, groups: list[Group]) -> list[Comparison]:
         baseline = next((group for group in groups if self.level(group) == self.baseline), None)
         return compare_with_baseline(self.validation, groups, baseline, self.options.detect)
-
-    @cached_property
-    def spreads(self) -> list[Spread]:
-        return [score_spread(self.validation, groups) for groups in self._graded]
 
     @cached_property
     def grids(self) -> list[Grid]:
@@ -172,12 +161,9 @@ class Analysis:
         return sorted(found, key=lambda models: self.levels.index(self.level(models[0])))
 
     @cached_property
-    def ranks(self) -> dict[Group, IntArray]:
-        """Each group's rank among the models of its condition, by column."""
-        found: dict[Group, IntArray] = {}
-        for models in self.models_by_condition:
-            found.update(zip(models, ranks_of(comparable_scores(self.validation, models)), strict=True))
-        return found
+    def ranks(self) -> dict[Group, list[dict[str, int]]]:
+        """Each group's ranking among the models of its condition, by column."""
+        return {group: each for pairs in self.pairs for group, each in rankings(self.validation, pairs).items()}
 
     @cached_property
     def pairs(self) -> list[Pairs]:
@@ -189,7 +175,9 @@ class Analysis:
         found = [flip for pairs in self.pairs for flip in rank_flips(self.task, pairs)]
         if self.along == "model":
             return found
-        found += [flip for groups in self._graded if len(groups) > 2 for flip in best_flips(self.validation, groups)]
+        found += [
+            flip for groups in self.graded_series if len(groups) > 2 for flip in best_flips(self.validation, groups)
+        ]
         return found + helps_flips(self.task, self.comparisons.values())
 
     @cached_property
@@ -197,7 +185,7 @@ class Analysis:
         """By the first group of each series along shots, and then by column."""
         if self.along != "shots" or len(self.levels) < 2 or (0 in self.levels and self.baseline != 0):
             return {}
-        return {groups[0]: self._regimes(groups) for groups in self._graded}
+        return {groups[0]: self._regimes(groups) for groups in self.graded_series}
 
     def _regimes(self, groups: list[Group]) -> dict[str, Regime]:
         scores = zip(groups, comparable_scores(self.validation, groups), strict=True)

@@ -74,22 +74,6 @@ class Task:
     answers: tuple[str, ...]
     """What the samples' numbers stand for: the labels, or the sets of labels where a reply may give several."""
 
-    @property  # OLD NAME
-    def cells(self) -> list[Group]:  # OLD NAME
-        return self.groups  # OLD NAME
-
-    @property  # OLD NAME
-    def lead(self) -> str:  # OLD NAME
-        return self.primary_metric  # OLD NAME
-
-    @property  # OLD NAME
-    def lead_bias(self) -> str:  # OLD NAME
-        return self.bias_column  # OLD NAME
-
-    @property  # OLD NAME
-    def read(self) -> float:  # OLD NAME
-        return self.annotated_share  # OLD NAME
-
     @property
     def multiple(self) -> bool:
         return self.metric == "micro_f1"
@@ -236,6 +220,3 @@ def split_into_series(groups: Iterable[Group], along: str) -> list[list[Group]]:
     for group in groups:
         found[tuple(value for name, value in group.key._asdict().items() if name != along)].append(group)
     return list(found.values())
-
-
-Cell = Group  # OLD NAME

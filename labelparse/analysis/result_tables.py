@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from labelparse.analysis.analysis import Analysis
-from labelparse.analysis.comparing.sensitivity import comparable_scores, parser_columns
+from labelparse.analysis.comparing.sensitivity import RANKING, comparable_scores, parser_columns, score_spread
 from labelparse.analysis.counting.joint_counts import REFERENCE
 from labelparse.analysis.group_scores import ResultRow, as_rows
 from labelparse.analysis.groups import Group
@@ -21,8 +21,6 @@ from labelparse.analysis.validation.aliases import off_list_answers
 from labelparse.analysis.validation.annotators import annotator_agreement
 from labelparse.analysis.votes import vote_statistics
 from labelparse.parsing.result import BOTTOM
-
-_RANKING = "rank", "tied", "best_rank", "worst_rank"
 
 
 def key_of(analysis: Analysis, group: Group, *without: str) -> ResultRow:
@@ -84,14 +82,9 @@ def _comparisons(analysis: Analysis) -> Iterator[ResultRow]:
 
 
 def _spreads(analysis: Analysis) -> Iterator[ResultRow]:
-    for each in analysis.spreads:
-        yield key_of(analysis, each.group, analysis.along) | {
-            "metric": analysis.task.primary_metric,
-            "along": analysis.along_name,
-            "across_parsers": each.parsers,
-            "across_parsers_without_exact": each.parsers_without_exact,
-            "across_conditions": each.conditions,
-        }
+    about = {"metric": analysis.task.primary_metric, "along": analysis.along_name}
+    for groups in analysis.graded_series:
+        yield key_of(analysis, groups[0], analysis.along) | about | score_spread(analysis.validation, groups)
 
 
 def _variance(analysis: Analysis) -> Iterator[ResultRow]:
@@ -101,23 +94,9 @@ def _variance(analysis: Analysis) -> Iterator[ResultRow]:
             yield key | {"source": source, "share": share, "share_without_exact": grid.without_exact[source]}
 
 
-def _rankings(analysis: Analysis) -> dict[Group, dict[str, ResultRow]]:
-    """By group and column: the rank, how many other models share it, and the ranks that the tests leave open."""
-    found = {}
-    for pairs in analysis.pairs:
-        ranks = np.array([analysis.ranks[group] for group in pairs.groups])
-        best, worst = pairs.rank_ranges
-        # A pair is tested on its own shared items, which may be more than those that rank all the models.
-        parts = ranks, (ranks[:, None] == ranks).sum(axis=1) - 1, np.minimum(best, ranks), np.maximum(worst, ranks)
-        for group, by_column in zip(pairs.groups, np.stack(parts, axis=2).tolist(), strict=True):
-            rows = (dict(zip(_RANKING, each, strict=True)) for each in by_column)
-            found[group] = dict(zip(analysis.task.columns, rows, strict=True))
-    return found
-
-
 def _ranks(analysis: Analysis) -> Iterator[ResultRow]:
-    for group, rankings in _rankings(analysis).items():
-        for parser, ranking in rankings.items():
+    for group, rankings in analysis.ranks.items():
+        for parser, ranking in zip(analysis.task.columns, rankings, strict=True):
             yield key_of(analysis, group) | {"parser": parser, "metric": analysis.task.primary_metric} | ranking
 
 
@@ -133,14 +112,13 @@ def _shared_scores(analysis: Analysis) -> dict[Group, float]:
 
 def leaderboard(analysis: Analysis) -> list[ResultRow]:
     """Each group's score and rank by the reference. Within a condition the best is first."""
-    metric, rankings, shared_scores = analysis.task.primary_metric, _rankings(analysis), _shared_scores(analysis)
+    metric, shared_scores = analysis.task.primary_metric, _shared_scores(analysis)
     rows = [
         key_of(analysis, group)
         | {"group": group, "shared_score": shared_scores.get(group)}
-        | {"cell": group}  # OLD NAME
         | {name: scores[REFERENCE][name] for name in ("n", "pfr", "truncated")}
         | {f"score{end}": scores[REFERENCE][metric + end] for end in ENDS}
-        | (rankings[group][REFERENCE] if group in rankings else dict.fromkeys(_RANKING))
+        | (analysis.ranks[group][0] if group in analysis.ranks else dict.fromkeys(RANKING))
         for group, scores in analysis.scores.items()
     ]
     orders = {name: analysis.task.values(name) for name in ("condition", "by", "shots")}

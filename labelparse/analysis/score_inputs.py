@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,26 +10,8 @@ from labelparse.analysis.stats.sample import IntArray
 from labelparse.parsing.result import BOTTOM, Reading
 from labelparse.replies.values import as_text
 
-
-class EncodedAnswers(NamedTuple):
-    """Gold or predictions."""
-
-    distinct: list[tuple[str, ...] | None]
-    """Each answer's labels, or None for no label."""
-    codes: IntArray
-    """Each reply's place in `distinct`."""
-
-    @property
-    def labels(self) -> list[str]:
-        return list(dict.fromkeys(label for answer in self.distinct for label in answer or ()))
-
-    def numbered(self, numbers: Mapping[Any, int]) -> IntArray:
-        """The number of each reply's answer, or -1 for no label."""
-        return np.array([-1 if answer is None else numbers[answer] for answer in self.distinct], int)[self.codes]
-
-    def check_complete(self, name: str) -> None:
-        if None in self.distinct:
-            raise ValueError(f"{name} has no value at position {(self.codes == self.distinct.index(None)).argmax()}")
+Answers = dict[Any, tuple[str, ...] | None]
+"""For each distinct value, its labels, or None for no label."""
 
 
 def as_list(values: Any, name: str) -> list[Any]:
@@ -43,36 +25,47 @@ def is_label_set(value: Any) -> bool:
     return isinstance(value, list | tuple | set | frozenset | np.ndarray) and not isinstance(value, Reading)
 
 
-def encode_labels(values: list[Any], name: str, gold: Collection[str] = ()) -> EncodedAnswers:
-    """Values that are one label each."""
+def single_answers(values: list[Any], name: str, gold: Collection[str] = ()) -> Answers:
     try:
-        distinct, codes = _factorize(values)
+        distinct = list(dict.fromkeys(values))
     except TypeError:  # A list is not hashable.
-        distinct, codes = [[]], np.zeros(0, int)
+        distinct = [[]]
     if any(is_label_set(getattr(value, "label", value)) for value in distinct):
         raise ValueError(f"{name} must hold one label for each reply; for several, make every gold value a list")
-    texts = (label_text(value, gold) for value in distinct)
-    return EncodedAnswers([(text,) if text else None for text in texts], codes)
+    return {value: (text,) if (text := label_text(value, gold)) else None for value in distinct}
 
 
-def encode_label_sets(values: list[Any], name: str, gold: Collection[str] = ()) -> EncodedAnswers:
-    """Values that are a list of labels each. The labels of an answer are sorted."""
+def as_tuples(values: list[Any], name: str) -> list[tuple[Any, ...] | None]:
     values = [value.label if isinstance(value, Reading) else value for value in values]
-    keys = [tuple(value) if is_label_set(value) else None for value in values]
-    if stray := [value for value, key in zip(values, keys, strict=True) if key is None and label_text(value)]:
+    if stray := [value for value in values if not is_label_set(value) and label_text(value)]:
         raise ValueError(f"gold holds lists of labels, and {name} has {stray[0]!r}; give a list, or None for no label")
-    distinct, codes = _factorize(keys)
-    texts = {label: label_text(label, gold) for label in {label for key in distinct for label in key or ()}}
-    if texts.keys() <= {0, 1} and any(key and len(set(key)) < len(key) for key in distinct):
+    return [tuple(value) if is_label_set(value) else None for value in values]
+
+
+def several_answers(values: list[Any], name: str, gold: Collection[str] = ()) -> Answers:
+    """For the values that `as_tuples` gives. An answer's labels are sorted."""
+    distinct = dict.fromkeys(values)
+    texts = {label: label_text(label, gold) for label in {label for value in distinct for label in value or ()}}
+    if texts.keys() <= {0, 1} and any(value and len(set(value)) < len(value) for value in distinct):
         raise ValueError(f"{name} holds lists of 0 and 1; list the labels that apply instead")
     if not all(texts.values()):
         raise ValueError(f"{name} has a missing value inside a list of labels")
-    return EncodedAnswers([key and tuple(sorted({texts[label] for label in key})) for key in distinct], codes)
+    return {value: value and tuple(sorted({texts[label] for label in value})) for value in distinct}
 
 
-def _factorize(values: list[Any]) -> tuple[list[Any], IntArray]:
-    numbers = {value: number for number, value in enumerate(dict.fromkeys(values))}
-    return list(numbers), np.fromiter(map(numbers.__getitem__, values), int, len(values))
+def labels_in(answers: Answers) -> list[str]:
+    return list(dict.fromkeys(label for answer in answers.values() for label in answer or ()))
+
+
+def numbered(values: list[Any], answers: Answers, numbers: Mapping[Any, int]) -> IntArray:
+    """The number of each value's answer, or -1 for no label."""
+    codes = {value: -1 if answer is None else numbers[answer] for value, answer in answers.items()}
+    return np.fromiter(map(codes.__getitem__, values), int, len(values))
+
+
+def check_complete(values: list[Any], answers: Answers, name: str) -> None:
+    if None in answers.values():
+        raise ValueError(f"{name} has no value at position {[answers[value] for value in values].index(None)}")
 
 
 def label_text(value: Any, gold: Collection[str] = ()) -> str:

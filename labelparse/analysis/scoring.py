@@ -7,17 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from labelparse.analysis import score_inputs as inputs
 from labelparse.analysis.counting.joint_counts import answer_name
-from labelparse.analysis.score_inputs import (
-    EncodedAnswers,
-    as_list,
-    check_alignment,
-    check_spelling,
-    encode_label_sets,
-    encode_labels,
-    is_label_set,
-    label_text,
-)
 from labelparse.analysis.stats.intervals import ENDS, bootstrap, rate
 from labelparse.analysis.stats.metrics import confusion, per_class
 from labelparse.analysis.stats.ratings import numeric_scale, rating_scale, ratings
@@ -135,38 +126,47 @@ def score(
         print(result.f1, result.f1_low, result.f1_high)
         ```
     """
-    check_alignment(gold, predictions, "predictions")
-    check_alignment(gold, items, "items")
-    gold, predictions = as_list(gold, "gold"), as_list(predictions, "predictions")
-    multiple = bool(gold) and is_label_set(gold[0])
-    encode = encode_label_sets if multiple else encode_labels
-    truth = encode(gold, "gold")
-    said = encode(predictions, "predictions", set(truth.labels))
-    item = np.arange(len(gold)) if items is None else _item_numbers(items)
+    inputs.check_alignment(gold, predictions, "predictions")
+    inputs.check_alignment(gold, items, "items")
+    gold, predictions = inputs.as_list(gold, "gold"), inputs.as_list(predictions, "predictions")
+    item = np.arange(len(gold)) if items is None else _item_numbers(inputs.as_list(items, "items"))
     for name, values in ("predictions", predictions), ("items", item):
         if len(values) != len(gold):
             raise ValueError(f"there are {len(gold):,} gold labels and {len(values):,} {name}")
     if not gold:
         raise ValueError("there is nothing to score: gold is empty")
-    truth.check_complete("gold")
-    check_spelling(truth.labels, said.labels)
+    if multiple := inputs.is_label_set(gold[0]):
+        gold, predictions = inputs.as_tuples(gold, "gold"), inputs.as_tuples(predictions, "predictions")
+    answers_of = inputs.several_answers if multiple else inputs.single_answers
+    truth = answers_of(gold, "gold")
+    said = answers_of(predictions, "predictions", set(inputs.labels_in(truth)))
+    inputs.check_complete(gold, truth, "gold")
+    inputs.check_spelling(inputs.labels_in(truth), inputs.labels_in(said))
 
-    # Sorted, so that the order of the rows does not move the intervals.
-    labels, scale = _order_and_scale(sorted({*truth.labels, *said.labels}), ordered, multiple)
-    sample, answers = _sample(truth, said, item, labels, multiple)
+    # Numbered in sorted order, so that the order of the rows does not move the intervals.
+    labels, scale = _order_and_scale(sorted({*inputs.labels_in(truth), *inputs.labels_in(said)}), ordered, multiple)
+    answers = [*truth.values(), *said.values()] if multiple else [(label,) for label in labels]
+    numbers, sets = number_sets(answers, {label: number for number, label in enumerate(labels)})
+    base = len(numbers) + 1
+    joint = inputs.numbered(gold, truth, numbers) * base + inputs.numbered(predictions, said, numbers) + 1
+    joint, outcome = np.unique(joint, return_inverse=True)
+    sample = Sample(joint // base, joint[:, None] % base - 1, outcome, item, sets.shape[1], sets if multiple else None)
+
     found = bootstrap(sample) | {"pfr": rate(sample, sample.readings < 0)}
     wanted = ["f1", "accuracy", "pfr", "micro_f1"] if multiple else ["f1", "accuracy", "pfr"]
     if scale is not None:
         found |= ratings(sample, scale)
         wanted += "mean", "mae", "kappa", "spearman"
     fields = {column: float(each[0]) for name in wanted for column, each in found[name].as_columns(name).items()}
-    return Score(n=len(sample), labels=tuple(labels), _sample=sample, _answers=answers, **fields)
+    return Score(
+        n=len(sample), labels=tuple(labels), _sample=sample, _answers=tuple(map(answer_name, numbers)), **fields
+    )
 
 
-def _item_numbers(items: Iterable[Any]) -> IntArray:
-    encoded = encode_labels(as_list(items, "items"), "items")
-    encoded.check_complete("items")
-    return encoded.numbered({item: number for number, item in enumerate(encoded.distinct)})
+def _item_numbers(items: list[Any]) -> IntArray:
+    ids = inputs.single_answers(items, "items")
+    inputs.check_complete(items, ids, "items")
+    return inputs.numbered(items, ids, {item: number for number, item in enumerate(ids.values())})
 
 
 def _order_and_scale(
@@ -181,19 +181,7 @@ def _order_and_scale(
         if ordered and numeric_scale(labels) is None:
             raise ValueError("the labels are not numbers, so give their order, as in ordered=['bad', 'fair', 'good']")
         return labels, rating_scale(labels, ordered)
-    names = list(dict.fromkeys(map(label_text, as_list(ordered, "ordered"))))
+    names = list(dict.fromkeys(map(inputs.label_text, inputs.as_list(ordered, "ordered"))))
     if missing := [label for label in labels if label not in names]:
         raise ValueError(f"{missing[0]!r} is not among the ordered labels {names}")
     return names, rating_scale(names, ordered=True)
-
-
-def _sample(
-    truth: EncodedAnswers, said: EncodedAnswers, item: IntArray, labels: list[str], multiple: bool
-) -> tuple[Sample, tuple[str, ...]]:
-    """The replies as a sample, and the answers that its numbers stand for."""
-    answers = [*truth.distinct, *said.distinct] if multiple else [(label,) for label in labels]
-    numbers, sets = number_sets(answers, {label: number for number, label in enumerate(labels)})
-    base = len(numbers) + 1
-    joint, outcome = np.unique(truth.numbered(numbers) * base + said.numbered(numbers) + 1, return_inverse=True)
-    sample = Sample(joint // base, joint[:, None] % base - 1, outcome, item, sets.shape[1], sets if multiple else None)
-    return sample, tuple(map(answer_name, numbers))

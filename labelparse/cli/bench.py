@@ -103,8 +103,8 @@ def bench(
     from rich.console import Console
 
     from labelparse import benchmark
-    from labelparse.report.names import one_line
     from labelparse.report.report import check_output, protected
+    from labelparse.report.safe_text import one_line
 
     if dry_run:
         description = benchmark.dry_run(paths or None, settings, by, vote)

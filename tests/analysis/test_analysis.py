@@ -68,6 +68,14 @@ def test_a_flip_needs_both_signs_to_be_significant():
     assert not flip.significant
 
 
+def test_a_sign_that_one_of_many_parsers_barely_shows_is_no_significant_flip():
+    """Six items all lean one way, so p is 0.03, and any of six parsers could have shown that by chance."""
+    found = report(cell(right=0.76, wordy=0.6, model="wordy"), cell(right=0.7, model="terse"))
+    (flip,) = found.flips.itertuples()
+    assert flip.below_p_holm < 0.001 < 0.05 / 3 < flip.above_p_holm < 0.05
+    assert not flip.significant
+
+
 def test_a_flip_among_many_models_can_still_be_significant():
     others = [cell(right=0.0, model=f"m{number}") for number in range(40)]
     found = report(cell(right=1.0, wordy=0.9, model="wordy"), cell(right=0.6, model="terse"), *others)

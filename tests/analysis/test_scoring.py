@@ -73,6 +73,12 @@ def test_refuses_what_would_give_a_wrong_score(gold, said, message):
         score(gold, said)
 
 
+def test_items_in_another_order_than_gold_are_refused():
+    gold = pd.Series(["a", "b", "a"])
+    with pytest.raises(ValueError, match="gold and items have the same index in different orders"):
+        score(gold, gold, items=pd.Series([2, 1, 1], index=[2, 1, 0]))
+
+
 def test_row_order_does_not_move_the_intervals():
     rng = np.random.default_rng(0)
     gold, said, order = rng.integers(4, size=200), rng.integers(4, size=200), rng.permutation(200)

@@ -37,10 +37,6 @@ class Comparison(NamedTuple):
     cohens_d: FloatArray
     n_needed: FloatArray
 
-    @property  # OLD NAME
-    def cell(self) -> Group:  # OLD NAME
-        return self.group  # OLD NAME
-
     def conclusion(self, column: int) -> str:
         return conclude(self.difference[column], self.p_holm[column])
 

@@ -22,8 +22,8 @@ class Direction(NamedTuple):
     parser: str
     difference: float
     p_holm: float
-    p_values: dict[str, float]
-    """Of each parser that gives this sign."""
+    parsers: dict[str, bool]
+    """Each parser that gives this sign, and whether it does so significantly."""
 
 
 class Flip(NamedTuple):
@@ -38,17 +38,16 @@ class Flip(NamedTuple):
 
     @property
     def significant(self) -> bool:
-        return self.above.p_holm < ALPHA and self.below.p_holm < ALPHA
+        return all(any(side.parsers.values()) for side in (self.above, self.below))
 
     @property
     def without_exact(self) -> bool:
         """Whether the other parsers flip it too."""
-        return all(side.p_values.keys() - {"exact"} for side in (self.above, self.below))
+        return all(side.parsers.keys() - {"exact"} for side in (self.above, self.below))
 
     @property
     def significant_without_exact(self) -> bool:
-        sides = self.above.p_values, self.below.p_values
-        return all(any(p < ALPHA for parser, p in side.items() if parser != "exact") for side in sides)
+        return all(any((side.parsers | {"exact": False}).values()) for side in (self.above, self.below))
 
 
 def rank_flips(task: Task, models: Pairs) -> list[Flip]:
@@ -89,12 +88,17 @@ def _flips(task: Task, kind: str, pairs: Pairs, flipped: BoolArray) -> list[Flip
 
 
 def _directions(task: Task, differences: FloatArray, p_values: FloatArray) -> tuple[Direction, Direction]:
+    """Where one column has a true sign, each other is a chance of a false opposite one, and has one tail for it.
+
+    So a sign is significant by Bonferroni's correction over those columns.
+    """
     difference, p = differences.tolist(), p_values.tolist()
+    level = min(ALPHA, 2 * ALPHA / (len(p) - 1))
 
     def direction(sign: int) -> Direction:
         places = [at for at, each in enumerate(difference) if sign * each > TIE]
         clearest = min(places, key=lambda at: (1 if isnan(p[at]) else p[at], -round(abs(difference[at]), 9), -at))
-        by_parser = {task.columns[at]: p[at] for at in places}
+        by_parser = {task.columns[at]: p[at] < level for at in places}
         return Direction(task.columns[clearest], difference[clearest], p[clearest], by_parser)
 
     return direction(1), direction(-1)

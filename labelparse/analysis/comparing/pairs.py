@@ -46,7 +46,7 @@ class Pairs:
     @cached_property
     def p_holm(self) -> FloatArray:
         """Corrected over all the pairs, parser by parser."""
-        return np.where(np.isnan(self.p), np.nan, holm(np.nan_to_num(self.p, nan=1)))
+        return holm(self.p)
 
     @cached_property
     def signs(self) -> IntArray:

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from labelparse.analysis.comparing.pairs import Pairs
 from labelparse.analysis.groups import Group, Task
 from labelparse.analysis.stats.all_pairs import TIE
 from labelparse.analysis.stats.metrics import METRICS
 from labelparse.analysis.stats.sample import FloatArray, IntArray, shared_items
 from labelparse.analysis.stats.significance import MIN_SHARED
 from labelparse.analysis.validation.estimates import Validation
+
+RANKING = "rank", "tied", "best_rank", "worst_rank"
 
 
 def comparable_scores(validation: Validation, groups: list[Group]) -> FloatArray:
@@ -30,32 +33,32 @@ def ranks_of(scores: FloatArray) -> IntArray:
     return np.asarray(1 + (scores[None] > scores[:, None] + TIE).sum(axis=1))
 
 
+def rankings(validation: Validation, pairs: Pairs) -> dict[Group, list[dict[str, int]]]:
+    """By model and column: the rank, how many other models share it, and the ranks that the tests leave open."""
+    ranks, (best, worst) = ranks_of(comparable_scores(validation, pairs.groups)), pairs.rank_ranges
+    # A pair is tested on its own shared items, which may be more than those that rank all the models.
+    parts = ranks, (ranks[:, None] == ranks).sum(axis=1) - 1, np.minimum(best, ranks), np.maximum(worst, ranks)
+    return {
+        group: [dict(zip(RANKING, each, strict=True)) for each in by_column]
+        for group, by_column in zip(pairs.groups, np.stack(parts, axis=2).tolist(), strict=True)
+    }
+
+
 def parser_columns(task: Task) -> tuple[list[int], list[int]]:
     """The columns of every parser, and of those but `exact`, which would dominate a comparison of parsers."""
     every = list(range(1, len(task.columns)))
     return every, [column for column in every if task.columns[column] != "exact"]
 
 
-class Spread(NamedTuple):
-    """The range of one model's scores."""
-
-    group: Group
-    """Where the parsers lie furthest apart."""
-    parsers: float
-    parsers_without_exact: float
-    conditions: float
-    """Of the reference, across the conditions. NaN with only one."""
-
-    @property  # OLD NAME
-    def cell(self) -> Group:  # OLD NAME
-        return self.group  # OLD NAME
-
-
-def score_spread(validation: Validation, groups: list[Group]) -> Spread:
+def score_spread(validation: Validation, groups: list[Group]) -> dict[str, float]:
+    """The range of a model's scores across parsers, where that is widest, and of the reference's across conditions."""
     table = comparable_scores(validation, groups)
-    every, others = (np.ptp(table[:, columns], axis=1) for columns in parser_columns(validation.task))
-    conditions = np.ptp(table[:, 0]) if len(groups) > 1 else np.nan
-    return Spread(groups[every.argmax()], float(every.max()), float(others.max()), float(conditions))
+    every, without_exact = (np.ptp(table[:, columns], axis=1).max() for columns in parser_columns(validation.task))
+    return {
+        "across_parsers": float(every),
+        "across_parsers_without_exact": float(without_exact),
+        "across_conditions": float(np.ptp(table[:, 0])) if len(groups) > 1 else np.nan,
+    }
 
 
 class Grid(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from labelparse.parsing.result import REASONS, Reading, Span
+from labelparse.parsing.result import REASONS, Reading
 from labelparse.replies import Answer
 
 if TYPE_CHECKING:
@@ -54,10 +54,6 @@ class Outcome(NamedTuple):
     targets: tuple[str, ...] = ()
     """Empty, unless any of two or more labels is right."""
 
-    @property  # OLD NAME
-    def read(self) -> bool:  # OLD NAME
-        return self.is_annotated  # OLD NAME
-
     def __hash__(self) -> int:
         return hash((self.labels[:16], self.labels[-16:], self[1:]))  # There may be thousands of labels.
 
@@ -90,10 +86,6 @@ class KeptReply(NamedTuple):
     finish_reason: str | None
     readings: tuple[Reading, ...]
     """Each parser's, with its span in `text`. Stored predictions, which come last, have none."""
-
-    @property
-    def details(self) -> list[tuple[str | None, Span | None, float | None]]:
-        return [(each.rule, each.span, each.confidence) for each in self.readings]
 
 
 class OffListAnswer(NamedTuple):
@@ -185,10 +177,6 @@ class Counts:
     sources: set[tuple[str, str, str]] = field(default_factory=set)
     """Each task and model, with each file that has replies of theirs."""
     kept: list[KeptReply] = field(default_factory=list)
-
-    @property  # OLD NAME
-    def cells(self) -> dict[GroupKey, GroupCounts]:  # OLD NAME
-        return self.groups  # OLD NAME
 
     def add(self, other: "Counts") -> None:
         for key, group in other.groups.items():

@@ -131,10 +131,10 @@ def unpaired_test(here: FloatArray, there: FloatArray) -> tuple[FloatArray, Floa
     return difference, 2 * ndtr(-z), variance
 
 
-def holm(p: FloatArray, family: int | None = None) -> FloatArray:
-    """Holm's correction down the first axis. Members of a larger `family` that were not tested count as p = 1."""
+def holm(p: FloatArray) -> FloatArray:
+    """Holm's correction down the first axis. NaN is a member of the family that was not tested."""
     order = np.argsort(p, axis=0, kind="stable")
-    factors = ((family or len(p)) - np.arange(len(p))).reshape(-1, *[1] * (p.ndim - 1))
+    factors = np.arange(len(p), 0, -1).reshape(-1, *[1] * (p.ndim - 1))
     stepped = np.maximum.accumulate(np.take_along_axis(p, order, axis=0) * factors, axis=0)
     return np.asarray(np.take_along_axis(stepped, np.argsort(order, axis=0), axis=0).clip(max=1))
 

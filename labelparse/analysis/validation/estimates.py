@@ -98,7 +98,7 @@ class Validation:
             row_place=place,
             row_copies=copies,
             least_chance=min((self.sampled[group][1] for group in groups if self.is_sampled(group)), default=0.0),
-            seed=zlib.crc32(ascii(groups[0].key._asdict()).encode()),
+            seed=zlib.crc32(ascii(tuple(groups[0].key)).encode()),
         )
 
     def correction(self, group: Group, metric: str) -> Correction:

@@ -63,6 +63,13 @@ def test_a_few_annotations_leave_the_parsers_conclusion_as_it_is():
     assert report(good, bad).pairs.conclusion.tolist() == ["ahead under every parser"]
 
 
+def test_a_lead_that_only_the_annotations_show_is_not_too_close_to_call():
+    misread = [row | {"reading": row["gold"]} for row in cell(right=0.6, model="misread")]
+    plain = [row | {"reading": row["output"]} for row in cell(right=0.6, model="plain")]
+    (pair,) = report(plain, misread).pairs.itertuples()
+    assert (pair.first, pair.conclusion, pair.ahead_by) == ("misread", "depends on the parser", "reference")
+
+
 def test_a_lead_of_one_item_is_no_firm_win_and_ties_are_marked():
     failing = [cell(200, right=0, model=f"m{number}") for number in range(3)]
     ranks = report(cell(200, right=0.705, model="a"), cell(200, right=0.7, model="b"), *failing).ranks

@@ -56,7 +56,7 @@ def test_a_reply_has_its_span_its_reason_and_its_own_model():
     assert Counter(reply.key.model for reply in wordy) == {"a": 10, "b": 20}
     for reply in wordy:
         outcome = reply.outcome
-        _, span, _ = reply.details[outcome.parsers.index("default")]
+        span = reply.readings[outcome.parsers.index("default")].span
         assert reply.text[slice(*span)] == outcome.gold
         assert outcome.results_of(("default", "exact")) == [outcome.gold, NO_ANSWER]
 

@@ -88,4 +88,6 @@ def test_gradients_are_the_slopes_of_the_metrics(metric):
 def test_holm():
     p = np.array([0.01, 0.04, 0.03, 0.005])
     assert holm(p).tolist() == pytest.approx([0.03, 0.06, 0.06, 0.02])
-    assert holm(p, family=30).tolist() == pytest.approx([0.29, 1, 0.84, 0.15])
+    assert holm(np.append([np.nan] * 26, p)).tolist() == pytest.approx(
+        [np.nan] * 26 + [0.29, 1, 0.84, 0.15], nan_ok=True
+    )
