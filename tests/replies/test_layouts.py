@@ -186,6 +186,7 @@ ONE_RUN = {
         correct_letter=key, predicted_letter=lambda i: "ABCD"[i.said], predicted_role=lambda i: MOODS[i.id % 2]
     ),
     "a score beside numbers": rows(label=position, prediction=lambda i: i.said, correct=lambda i: int(i.id < 30)),
+    "a gold that is called manual": rows(manual_response=gold, llm_response=said),
     "fractions": rows(gold=lambda i: [0.0, 0.5, 1.0, 1.5][i.gold], output=lambda i: [0.0, 0.5, 1.0, 1.5][i.said]),
 }
 
@@ -266,6 +267,10 @@ SEVERAL_RUNS = {
     "columns named after models": (
         {"a.csv": rows(text=question, label=gold, **{"gpt-4o": said, "Qwen2.5-7B": poor})},
         {("gpt-4o",): HIGH, ("Qwen2.5-7B",): LOW},
+    ),
+    "a reply and its answer for each prompt": (
+        {"a.csv": rows(answer=gold, direct_response=topic, direct_answer=said, cot_response=poor, cot_answer="World")},
+        {("direct",): HIGH, ("cot",): LOW},
     ),
     "a column for each prompt": (
         {"a.csv": rows(label=gold, direct_response=said, cot_response=poor)},

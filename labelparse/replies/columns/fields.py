@@ -10,7 +10,16 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from labelparse.parsing.responses import unpack_all
-from labelparse.replies.columns.roles import REPLY_KINDS, ROLES, Kind, flag, kind_of, name_words, usual_columns
+from labelparse.replies.columns.roles import (
+    GENERIC_WORDS,
+    REPLY_KINDS,
+    ROLES,
+    Kind,
+    flag,
+    kind_of,
+    name_words,
+    usual_columns,
+)
 from labelparse.replies.probe import fraction, probe
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import (
@@ -50,6 +59,11 @@ class SampledField:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(word for key in self.keys for word in name_words(key))
+
+    @cached_property
+    def run_words(self) -> tuple[str, ...]:
+        """The words of its name that may tell its run: `gpt` and `4` in `gpt4_raw_answer`."""
+        return tuple(word for key in self.keys for word in name_words(key) if word not in GENERIC_WORDS)
 
     @cached_property
     def texts(self) -> list[str]:

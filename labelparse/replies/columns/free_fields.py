@@ -34,7 +34,10 @@ class FreeFields:
 
 def correct_kinds(sample: TableSample) -> None:
     """Change the kind of the fields whose names are known to mislead."""
+    runs = {field.run_words for field in sample.fields if field.kind == "reply" and not field.bare} - {()}
     for field in sample.fields:
+        if field.kind == "answer" and field.run_words in runs:  # `cot_answer` beside `cot_response`
+            field.kind = "prediction"
         key = column_key(field.name)
         # In Hugging Face data sets, `labels` holds each row's gold. Elsewhere it lists the label set.
         is_label_set = key == "labels" and not any(len(as_collection(cell) or ()) == 1 for cell in field.cells)

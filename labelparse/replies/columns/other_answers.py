@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 
 from labelparse.replies.columns.fields import SampledField, ambiguous, prefer
 from labelparse.replies.columns.free_fields import FreeFields
-from labelparse.replies.columns.reply_columns import run_words
 from labelparse.replies.columns.roles import DERIVED, REPLY_KINDS, flag, usual_columns
 from labelparse.replies.probe import fraction, probe
 from labelparse.replies.values import is_bare, listed
@@ -67,7 +66,8 @@ def _has_other_answers(
     said = probe(labels, field.texts)
     if field.kind == "unknown" and gold.agreement(said) < 1 / len(labels) + 0.1:  # No better than chance.
         return False
-    return fraction(said) >= 0.5 and not any(_follows_from(said, other) for other in (gold.answers, *replies))
+    is_recoding = _follows_from(said, gold.answers) or any(_follows_from(said, other) for other in replies)
+    return fraction(said) >= 0.5 and not is_recoding
 
 
 def _follows_from(said: Sequence[str | None], answers: Sequence[str | None]) -> bool:
@@ -83,7 +83,7 @@ def _is_prose(field: SampledField) -> bool:
 
 def _belongs(field: SampledField, output: SampledField, outputs: list[SampledField]) -> bool:
     """Whether a stored prediction is of this output, and not of another column or of a vote over several samples."""
-    return _has_same_shape(field, output) and (len(outputs) == 1 or run_words(field) == run_words(output))
+    return _has_same_shape(field, output) and (len(outputs) == 1 or field.run_words == output.run_words)
 
 
 def _has_same_shape(field: SampledField, output: SampledField) -> bool:
@@ -104,4 +104,4 @@ def _is_parse(table: FreeFields, field: SampledField, output: SampledField, gold
     said = probe(field.values, output.texts)
     if is_named and gold and gold.numeric and set(field.values) <= {*gold.values, "-1"} and fraction(said) < 0.2:
         return not field.words & {"score", "result", "grade"}  # Positions, like the gold's.
-    return fraction(said) >= 0.3 and field.agreement(said) >= (0.7 if is_named else 0.9)
+    return fraction(said) >= 0.3 and field.agreement(said) >= (0.7 if is_named else 0.95)

@@ -8,11 +8,10 @@ from labelparse.replies.columns.fields import SampledField, ambiguous, is_respon
 from labelparse.replies.columns.free_fields import FreeFields
 from labelparse.replies.columns.gold_columns import named_golds
 from labelparse.replies.columns.roles import (
-    ANSWER_WORDS,
     DERIVED,
+    GENERIC_WORDS,
     REPLY_KINDS,
     flag,
-    name_words,
     names_model,
     usual_columns,
 )
@@ -20,7 +19,6 @@ from labelparse.replies.probe import fraction, probe
 from labelparse.replies.values import NoRepliesError, as_replies, column_key, listed
 
 REORDERED = re.compile(r"(?i)swap|revers|flip|shuffl|permut|rotat")
-_GENERIC_WORDS = ANSWER_WORDS | {"model", "llm", "full", "text", "content", "judge", "grader", "evaluator"}
 _OR_SEVERAL = ", or give several to score each as a run"
 
 Fields = list[SampledField]
@@ -46,14 +44,9 @@ def choose_replies(table: FreeFields, gold: SampledField | None) -> Fields:
     return chosen
 
 
-def run_words(field: SampledField) -> tuple[str, ...]:
-    """The words of a name that may tell its run: `gpt` and `4` in `gpt4_raw_answer`."""
-    return tuple(word for key in field.keys for word in name_words(key) if word not in _GENERIC_WORDS)
-
-
 def _is_sibling(field: SampledField, chosen: Fields, golds: Fields) -> bool:
     """One model's replies may be bare, or give no label, and it is a run all the same."""
-    if field.kind != chosen[0].kind or not run_words(field) or not run_words(chosen[0]):
+    if field.kind != chosen[0].kind or not field.run_words or not chosen[0].run_words:
         return False
     # `predicted_role` beside `predicted_letter` has classes of its own.
     is_other_question = field.categorical and golds and not any(field.among(gold.values) for gold in golds)
@@ -67,7 +60,7 @@ def _is_metric(table: FreeFields, field: SampledField, golds: Fields) -> bool:
     if not field.bare or field.kind == "reply" or field.words & {"pred", "prediction", "predicted", "answer", "label"}:
         return False
     # A table without gold is more often a summary, and a data set may have a `grade` of its own.
-    is_doubtful = not golds or field.words <= {"grade", "score", "rating"}
+    is_doubtful = not golds or not field.words.isdisjoint({"grade", "score", "rating"})
     return is_doubtful and not _has_gold_values(field, golds) and field.gives(table.likely_labels(golds)) < 0.5
 
 
@@ -177,8 +170,8 @@ def _one_or_runs(table: FreeFields, fields: Fields) -> Fields:
 
 def _are_runs(fields: Fields) -> bool:
     """Whether fields are named alike but for a model, a prompt or a number, as `gpt4_answer` and `llama_answer` are."""
-    are_alike = all(map(_has_model_name, fields)) or len({field.words & _GENERIC_WORDS for field in fields}) == 1
-    return are_alike and len(set(map(run_words, fields))) == len(fields)
+    are_alike = all(map(_has_model_name, fields)) or len({field.words & GENERIC_WORDS for field in fields}) == 1
+    return are_alike and len({field.run_words for field in fields}) == len(fields)
 
 
 def _are_candidates(fields: Sequence[SampledField]) -> bool:

@@ -61,7 +61,8 @@ _PREDICTION = DERIVED | _set(
 )
 _ANSWER = _set("answer ans label class")
 _GOLD = _set("gold golden truth groundtruth gt target expected reference ref actual ideal true solution cop")
-_RIGHT = _set("correct right real standard std human original key")  # Gold only beside a word for an answer.
+# These mean gold only beside a word for an answer.
+_RIGHT = _set("correct right real standard std human manual expert original key")
 SPEAKER = _set("model llm lm ai assistant judge agent bot final")
 _INPUT = _set(
     "prompt input question query instruction context sentence premise hypothesis passage article document claim"
@@ -78,6 +79,7 @@ _CLASSES = _set("type language lang status")
 _ID = _set("id idx index uid uuid pid key no number")
 _CONTAINER = _set("text content value message body str string")
 ANSWER_WORDS = _REPLY | _PREDICTION | _ANSWER
+GENERIC_WORDS = ANSWER_WORDS | _set("model llm full text content judge grader evaluator")
 _REPEAT = _set("seed run trial rep repeat repetition replicate iteration iter sample attempt epoch")
 
 Kind = Literal["reply", "prediction", "model", "answer", "gold", "input", "reasoning", "id", "other", "unknown"]
