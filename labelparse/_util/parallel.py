@@ -1,6 +1,5 @@
 """Running a function over many inputs: in threads, in processes, or on Dask, which repeats a lost worker's work."""
 
-import gc
 import os
 import signal
 import sys
@@ -90,7 +89,6 @@ def _in_worker(function: Callable[[T, Advance], R], item: T, done: Any) -> R:
     def advance(steps: int) -> None:
         done[0] += steps
 
-    gc.set_threshold(50_000)  # Counting makes a great many small tuples and no cycles.
     with redirect_stdout(sys.stderr):  # What a user's parser prints is no part of the output.
         return function(item, advance)
 

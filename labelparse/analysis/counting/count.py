@@ -1,7 +1,9 @@
 """Reading a stream of replies with every parser, and counting what comes out."""
 
+import gc
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from labelparse._util.parallel import Advance
 from labelparse.analysis.counting.joint_counts import (
@@ -36,6 +38,18 @@ DEFAULT_PLACE = list(BUILT_IN).index("default")
 _CAUSE = {cause: place for place, cause in enumerate(CAUSES)}
 
 
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """Counting makes a great many small tuples and no cycles, and looking for cycles would take a fifth of its time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
+@_rare_garbage_collection()
 def count(job: CountJob, replies: Iterable[Reply], advance: Advance | None = None) -> Counts:
     """Count a stream, a batch at a time. `advance` is called with the size of each batch that is done."""
     counts, parsers, sampler = Counts(), ParserSet(job), ReplySampler()

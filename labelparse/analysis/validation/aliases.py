@@ -7,6 +7,8 @@ from rapidfuzz import fuzz, process, utils
 
 from labelparse.analysis.counting.joint_counts import OffListAnswer
 from labelparse.analysis.groups import Task
+from labelparse.parsing.lexicon import LISTS
+from labelparse.parsing.near_spellings import NEGATIONS
 from labelparse.parsing.parser import Parser
 from labelparse.replies.reply import Answer
 
@@ -67,9 +69,22 @@ def _meaning(
         if answer is None or answer in labels:
             return answer, f"annotated as {'this label' if answer else 'no label'}"
     near = process.extract(text, labels, scorer=fuzz.token_sort_ratio, processor=utils.default_process, limit=2)
-    if near[0][1] >= 75 and all(score <= near[0][1] - 10 for _, score, _ in near[1:]):
-        return near[0][0], "spelled alike"
+    (label, best, _), *others = near
+    if best >= 75 and all(score <= best - 10 for _, score, _ in others) and not _are_opposites(text, label):
+        return label, "spelled alike"
     for answer, count in gold.most_common(1):
-        if isinstance(answer, str) and count >= 2 and 3 * count >= 2 * gold.total():
+        if (
+            isinstance(answer, str)
+            and count >= 2
+            and 3 * count >= 2 * gold.total()
+            and not _are_opposites(text, answer)
+        ):
             return answer, f"gold for {count:,} of {gold.total():,}"
     return None, ""
+
+
+def _are_opposites(answer: str, label: str) -> bool:
+    """Whether only one of the two has a negation, as a word or as a prefix to a word of the other."""
+    differing = set(utils.default_process(answer).split()) ^ set(utils.default_process(label).split())
+    negated = tuple(prefix + word[:4] for word in differing for prefix in LISTS["opposite-prefixes"])
+    return any(word in NEGATIONS or word.startswith(negated) for word in differing)
