@@ -74,7 +74,7 @@ def report_page(summary: Summary, reply_bytes: int = REPLY_BYTES) -> str:
 def _emphasised(sentence: str) -> Markup:
     """A sentence with its flags as code, and its scores and rates in bold, but not the numbers within names."""
     text = re.sub(r"(?<![^\s(])([+-]?\d+\.\d+%?|\d+%)(?![^\s,.:;)])", r"<b>\1</b>", str(escape(sentence)))
-    return Markup(re.sub(r"(?<!\S)(--[a-z-]+|-o)(?![^\s,.])", r"<code class=flag>\1</code>", text))
+    return Markup(re.sub(r"(?<!\S)(--[a-z-]+)(?![^\s,.])", r"<code class=flag>\1</code>", text))
 
 
 def _colour(difference: float) -> Markup:

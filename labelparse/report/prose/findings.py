@@ -25,8 +25,8 @@ COMMON_PARSERS = {"substring": "substring search", "regex": "first mention", "la
 NEGLIGIBLE = 0.0005
 """A difference below this prints as 0.000."""
 MOST_NAMED_CONDITIONS = 3
-MUCH_TRUNCATED = 0.5
-"""From this share of a model's replies, truncation is the first thing to know about its score."""
+HIGH_PFR = 0.5
+"""From this share of a model's replies, their lack of a label is the first thing to know about its score."""
 
 
 def in_order(analyses: list[Analysis], quotes: bool) -> Iterator[str]:
@@ -35,7 +35,7 @@ def in_order(analyses: list[Analysis], quotes: bool) -> Iterator[str]:
     judges = [each for each in analyses if not each.task.graded or each.options.ordered or each.options.win]
     one_task = len(analyses) == 1
     yield from _own_parsers(analyses)
-    yield from _truncation(analyses) if one_task else ()
+    yield from _mostly_failing(analyses) if one_task else ()
     yield from _default_bias(analyses)
     yield from _shifts(judges)
     yield from _votes(analyses)
@@ -45,7 +45,7 @@ def in_order(analyses: list[Analysis], quotes: bool) -> Iterator[str]:
         yield from agreement_findings(analyses[0])
         yield from _conditions(analyses[0])
     else:
-        yield from _truncation(analyses)
+        yield from _mostly_failing(analyses)
     yield from _pairs(analyses)
     yield from _failure_rates(analyses)
     yield from _shifts([each for each in analyses if each not in judges])
@@ -125,13 +125,17 @@ def _truncated_share(cases: list[_Case]) -> str:
     return f" The token limit truncated {percent(share)} of replies." if share else ""
 
 
-def _truncation(analyses: list[Analysis]) -> Iterator[str]:
-    worst = max(_cases(analyses, "default"), key=lambda case: case.row["pfr_truncated"])
-    if (share := worst.row["pfr_truncated"]) >= MUCH_TRUNCATED:
+def _mostly_failing(analyses: list[Analysis]) -> Iterator[str]:
+    """The model and condition in which most replies give no label, which a leaderboard may not show."""
+    cases = _cases(analyses, "default")
+    truncated, failing = (max(cases, key=lambda case: case.row[field]) for field in ("pfr_truncated", "pfr"))
+    if (share := truncated.row["pfr_truncated"]) >= HIGH_PFR:
         yield (
-            f"{percent(share)} of the replies of {worst.where} were truncated at the token limit and give no label."
+            f"{percent(share)} of the replies of {truncated.where} were truncated at the token limit and give no label."
             " Try a higher max_tokens."
         )
+    elif failing.row["pfr"] >= HIGH_PFR and len(cases) > 1:
+        yield f"For {failing.where}, the default parser {_finds_no_label([failing])}.{_truncated_share([failing])}"
 
 
 def _own_parsers(analyses: list[Analysis]) -> Iterator[str]:
@@ -326,7 +330,8 @@ def _parser_against_condition(analyses: list[Analysis]) -> Iterator[str]:
             moves = f"The parser moves the score more than the {along} does"
             yield f"{moves} for {more} of {cases} ({without_exact} without exact)."
         elif rows:
-            yield f"The {along} moves the score at least as much as the parser does, for {len(rows)} of {cases}."
+            every = f", for all {cases}" if len(rows) > 1 else ""
+            yield f"The {along} moves the score at least as much as the parser does{every}."
 
 
 def _flips(analyses: list[Analysis]) -> Iterator[str]:

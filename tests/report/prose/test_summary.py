@@ -113,6 +113,11 @@ def test_truncation_is_named_with_the_failure_rate():
     assert "| Truncated |" in report.render("markdown")
 
 
+def test_a_condition_in_which_most_replies_fail_is_named():
+    rows = [row for shots in (0, 5, 50) for row in cell(40, blank=0.75 * (shots == 50), model="m", shots=shots)]
+    assert "For m (50 shots), the default parser finds no label in 75.0% of replies." in bench(rows).findings[:3]
+
+
 @pytest.mark.parametrize("format", ["table", "markdown", "latex"])
 def test_every_report_says_how_the_input_was_read(format):
     report = bench([*cell(20), {"output": "", "failed": True}], labels=LABELS)
