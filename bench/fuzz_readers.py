@@ -10,12 +10,13 @@ import json
 import logging
 import os
 import random
+import sqlite3
 import sys
 import tempfile
 import time
 import traceback
 import zipfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import atheris
@@ -47,6 +48,8 @@ STATE = {
 }
 HARNESS = {"doc_id": 0, "doc": {"choices": ["a", "b"]}, "target": "A", "resps": [["A"]], "filtered_resps": ["A"]}
 DETAIL = {"origin_prediction": "yes", "predictions": "yes", "references": "yes", "correct": True}
+PROMPTFOO = {"provider": {"id": "m"}, "prompt": {"label": "p"}, "vars": {"a": "yes"}, "success": True}
+PROMPTFOO |= {"response": {"output": "yes"}}
 ODD = [
     None,
     True,
@@ -69,6 +72,7 @@ ODD = [
     [{}],
 ]
 ABOUT_OUTPUT = ("--prefix", "write JSON Lines")
+FAR_CELL = b'<row r="9000"><c r="ZZ9000"/></row>'
 WORKSHEET = "xl/worksheets/sheet1.xml"
 
 
@@ -77,6 +81,21 @@ def _workbook():
     TABLE.astype(str).to_excel(file, index=False)
     with zipfile.ZipFile(file) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def _database():
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("PRAGMA page_size = 512")
+        TABLE.astype(str).to_sql("replies", database, index=False)
+        return database.serialize()
+
+
+def _archive():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("runs/a.csv", "output,gold\nyes,yes\nno,no\n", zipfile.ZIP_DEFLATED)
+        archive.writestr("runs/meta.json", '{"model": "m"}')
+    return file.getvalue()
 
 
 WORKBOOK = _workbook()
@@ -91,6 +110,9 @@ SEEDS = [
     ("replies.jsonl", {"output": [CHOICE["message"]], "gold": ["yes"], "extracted": {"a": "yes"}, "correct": {}}),
     ("replies.parquet", TABLE.to_parquet(compression=None)),
     ("replies.xlsx", WORKBOOK[WORKSHEET]),
+    ("replies.xlsx", WORKBOOK[WORKSHEET].replace(b"</sheetData>", FAR_CELL + b"</sheetData>")),
+    ("replies.db", _database()),
+    ("replies.zip", _archive()),
     ("replies.eval", SAMPLE),
     ("replies.json", {"version": 2, "eval": SPEC, "samples": [SAMPLE]}),
     ("replies.json", {"adapter_spec": {"method": "joint", "model": "m"}, "request_states": [STATE]}),
@@ -99,6 +121,10 @@ SEEDS = [
     ("replies.json", {"accuracy": 1, "details": {"0": DETAIL}}),
     ("replies.jsonl", {"custom_id": "1", "response": {"status_code": 200, "body": {"choices": [CHOICE]}}}),
     ("replies.jsonl", {"custom_id": "1", "result": {"type": "succeeded", "message": {"content": "yes"}}}),
+    ("replies.jsonl", {"key": "1", "response": {"candidates": [{"content": {"parts": [{"text": "yes"}]}}]}}),
+    ("replies.jsonl", {"recordId": "1", "modelInput": {}, "modelOutput": {"results": [{"outputText": "yes"}]}}),
+    ("replies.jsonl", {"doc": {"query": "?", "choices": LABELS, "gold_index": 0}, "model_response": {"text": ["no"]}}),
+    ("replies.json", {"results": [PROMPTFOO | {"testCase": {"assert": [{"type": "equals", "value": "{{a}}"}]}}]}),
     ("gold.csv", "custom_id,id,gold,labels\n1,7,yes,yes|no\n"),
     ("gold.jsonl", {"id": 1, "gold": "yes", "task": "t", "options": ["yes", "no"]}),
     ("sheet.csv", f"reply,reading,reply_id\nyes,none,{reply_id(Reply('yes', LABELS))}\n"),

@@ -3,6 +3,7 @@ import pickle
 import shutil
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -164,3 +165,10 @@ def test_an_archive_that_must_be_unpacked(tmp_path, members, method, message):
             archive.writestr(member, '{"output": "yes"}')
     with pytest.raises(ValueError, match=f"{message}.*unpack"):
         read(tmp_path / "a.zip", labels=["yes", "no"])
+
+
+def test_a_member_with_a_damaged_offset(tmp_path):
+    save(tmp_path / "runs" / "a.jsonl", ROWS)
+    content = Path(zipped(tmp_path / "runs")).read_bytes()
+    with pytest.raises(ValueError, match=r"b\.zip.* is a damaged"):
+        read(save(tmp_path / "b.zip", content[60:]))

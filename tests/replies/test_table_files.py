@@ -11,6 +11,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from openpyxl.chart import BarChart, Reference
 
 from labelparse.replies.formats import text
 from labelparse.replies.formats.csv import delimited_rows
@@ -270,6 +271,10 @@ def test_shards_hold_each_row_once(count):
 def test_a_far_off_cell_does_not_fill_the_memory(tmp_path):
     book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=[[*ROWS[0]], *([*row.values()] for row in ROWS)]))
     book["data"].cell(20_000, 16_000, " ")  # 320 million cells, if the empty ones were held
+    book["data"]["C3"] = ROWS[1]["output"].replace("\n", "_x000A_")
+    chart = BarChart()
+    chart.add_data(Reference(book["data"], 2, 1, 2, 4))
+    book.create_chartsheet().add_chart(chart)
     book.save(tmp_path / "a.xlsx")
     assert loaded(tmp_path / "a.xlsx") == EXPECTED
 

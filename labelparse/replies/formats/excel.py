@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -47,22 +47,20 @@ def _sheets(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, Header, _Grid]]:
 
 
 def _calamine_grids(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
-    from python_calamine import CalamineError, CalamineWorkbook, CellError
+    from python_calamine import CalamineWorkbook, CellError
 
     def plain(cell: Any) -> Any:
         if isinstance(cell, CellError):
             return cell.value
         return int(cell) if type(cell) is float and cell.is_integer() else cell  # A spreadsheet keeps 1 as 1.0.
 
-    try:
+    with _faults_named(scan.name):
         book = CalamineWorkbook.from_filelike(file)
         for title in scan.table or book.sheet_names:
             sheet: Any = book.get_sheet_by_name(title, load_merged_cells=True)
             if sheet.height:
                 grid = (list(map(plain, cells)) for cells in sheet.iter_rows(preserve_errors=True))
                 yield title, _unmerged(grid, sheet.merged_cell_ranges or (), sheet.start[1])
-    except CalamineError as error:
-        raise ValueError(f"{scan.name} is not a readable spreadsheet: {error}") from None
 
 
 def _is_sparse(file: IO[bytes], name: str) -> bool:
@@ -85,16 +83,30 @@ def _is_sparse(file: IO[bytes], name: str) -> bool:
 
 def _openpyxl_grids(file: IO[bytes], scan: Scan) -> Iterator[tuple[str, _Grid]]:
     from openpyxl import load_workbook
+    from openpyxl.utils.escape import unescape
+
+    def plain(cell: Any) -> Any:
+        return "" if cell is None else unescape(cell) if isinstance(cell, str) else cell
 
     def grid(sheet: Any) -> _Grid:
-        sheet.reset_dimensions()
-        rows = (["" if cell is None else cell for cell in cells] for cells in sheet.iter_rows(values_only=True))
-        top = list(islice(rows, TOP_ROWS))
-        width = max(map(len, top), default=0)
-        return (cells and cells + [""] * (width - len(cells)) for cells in chain(top, rows))
+        with _faults_named(scan.name):
+            sheet.reset_dimensions()
+            rows = (list(map(plain, cells)) for cells in sheet.iter_rows(values_only=True))
+            top = list(islice(rows, TOP_ROWS))
+            width = max(map(len, top), default=0)
+            yield from (cells and cells + [""] * (width - len(cells)) for cells in chain(top, rows))
 
-    book = load_workbook(file, read_only=True, data_only=True)
-    return ((title, grid(book[title])) for title in scan.table or book.sheetnames)
+    with _faults_named(scan.name):
+        sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+    return ((sheet.title, grid(sheet)) for sheet in sheets if scan.table in ((), (sheet.title,)))
+
+
+@contextmanager
+def _faults_named(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # openpyxl has no error of its own: it lets through whatever its XML parser meets.
+        raise ValueError(f"{name} is not a readable spreadsheet: {error}") from None
 
 
 def _unmerged(grid: Iterable[list[Any]], ranges: Iterable[Any], first_column: int) -> _Grid:

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 BUFFER_BYTES = 1 << 16
 _WRAPPERS = re.compile(r"(?i)(?<=\.jsonl)\.out(\.gz)?$|\.gz$")  # Bedrock names its results `*.jsonl.out`.
-_ENCRYPTED = 0x41
+_ENCRYPTED = 1
 
 
 def suffix(path: Path) -> str:
@@ -66,7 +66,10 @@ def _open(path: Path) -> IO[bytes]:
     if on_disk(path) == path:
         return path.open("rb", BUFFER_BYTES)
     archive, member = _member(path)
-    return archive.open(member)
+    try:
+        return archive.open(member)
+    except (OSError, NotImplementedError) as error:  # The member's offset or flags are damaged.
+        raise zipfile.BadZipFile(error) from None
 
 
 def file_size(path: Path) -> int:
