@@ -14,7 +14,7 @@ class Experiment:
     """The folders of one study, which differ only in their models."""
 
     def __init__(self, manifests: dict[Path, "Manifest"]) -> None:
-        self._folders = list(manifests)
+        self.folders = list(manifests)
         self.manifest = next(iter(manifests.values()))
         self.designs = self.manifest.design_entries
         self.prices = {model: price for each in manifests.values() for model, price in each.prices.items()}
@@ -26,7 +26,7 @@ class Experiment:
     def records(self) -> Iterator["Record"]:
         from labelparse.replies.store import read_records
 
-        return (record for folder in self._folders for record in read_records(folder))
+        return (record for folder in self.folders for record in read_records(folder))
 
 
 def find_experiment(task: Task, sources: Iterable[tuple[str, str]]) -> Experiment | None:

@@ -14,14 +14,14 @@ from pydantic import Field, StrictInt
 
 from labelparse._util.formatting import decimal, listed, signed
 from labelparse.analysis.group_scores import ResultRow
+from labelparse.experiments.chart_types import Forest
 from labelparse.experiments.design import Condition, Design, Section, Setup, check_distinct, digest, fixed_condition
 from labelparse.experiments.design_table import (
     INTERVAL_CAPTION,
     SPREAD_COLUMN,
     VERDICT_COLUMNS,
     DesignTable,
-    Forest,
-    View,
+    DesignView,
     parser_agreement,
 )
 from labelparse.experiments.effects import Contrast, EffectInterval, PromptKey
@@ -208,7 +208,7 @@ class AuditTable(DesignTable):
         prefix = {"candidate": "add ", "pruned": "pruned together: "}.get(row["kind"], "")
         return f"{prefix}{row['example']}" + (f", after {row['after']}" if row["after"] else "")
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         caption = (
             f"Benefit is the {self.metric} with the examples less that without them. Keep: a benefit"
             f" is shown. Prune: it is shown to lie below {self.entry.margin:g}. Detects: the smallest change that these"

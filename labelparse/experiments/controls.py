@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import Field, StrictInt
 
+from labelparse.experiments.chart_types import Forest
 from labelparse.experiments.design import MOST_RUNS, Condition, Design, Section, Setup
-from labelparse.experiments.design_table import DesignTable, Forest, View, parser_dependence
+from labelparse.experiments.design_table import DesignTable, DesignView, parser_dependence
 from labelparse.experiments.effects import Contrast
 from labelparse.experiments.overlap import OverlapEntry, OverlapTable, overlapping
 from labelparse.experiments.sampling import Item, draw, seeded_order
@@ -44,7 +45,7 @@ class ControlsTable(DesignTable):
             moves = f"the control ({self.row_name(row)}) moves {self.change(row)}"
             yield f"On {self.model_name(row)}, {moves}. {parser_dependence(result)}"
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         yield self.difference_view("Controls", "Each control against the plain prompt.")
 
     def chart(self) -> Forest:

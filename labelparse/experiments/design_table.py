@@ -13,6 +13,7 @@ from labelparse._util.formatting import METRIC_NAMES, counted, decimal, listed, 
 from labelparse.analysis.experiment import Experiment
 from labelparse.analysis.group_scores import ResultRow
 from labelparse.analysis.stats.significance import BETTER, UNDETERMINED, WORSE
+from labelparse.experiments.chart_types import Forest, ForestLine, ShotCurves
 from labelparse.experiments.effects import Contrast, Effects, PromptKey
 from labelparse.replies.record import errors_from
 
@@ -25,36 +26,13 @@ INTERVAL_CAPTION = "Brackets hold paired 95% intervals over items, corrected for
 RUNS_CAPTION = "Spread is the range of the score from run to run."
 
 
-class View(NamedTuple):
+class DesignView(NamedTuple):
     """A table as it is shown to a reader."""
 
     title: str
     caption: str
     rows: list[ResultRow]
     columns: Sequence[ViewColumn]
-
-
-class ForestLine(NamedTuple):
-    """`rows` has a row for each parser, whose `field` is marked with its interval."""
-
-    name: str
-    model: str
-    rows: list[ResultRow]
-    field: str
-
-
-class Forest(NamedTuple):
-    """A forest plot, with a vertical line at each of `rules`."""
-
-    title: str
-    lines: list[ForestLine]
-    rules: list[float]
-
-
-class ShotCurves(NamedTuple):
-    """A plot of score against shots, for each model and condition. A point has a row for each parser."""
-
-    points: list[list[ResultRow]]
 
 
 class DesignTable:
@@ -76,7 +54,7 @@ class DesignTable:
         self.task = effects.task
         self.metric = METRIC_NAMES[self.task.primary_metric]
         self._short_names = short_names
-        with errors_from(f"the manifest's {self.entry_key}"):
+        with errors_from(f"the manifest of {experiment.folders[0]}, designs.{self.entry_key}"):
             self.entry = TypeAdapter(self.entry_type).validate_python(experiment.designs[self.entry_key])
 
     def contrasts(self) -> list[Contrast]:
@@ -95,7 +73,7 @@ class DesignTable:
         """What makes `bench` exit with status 1."""
         return ()
 
-    def views(self) -> Iterable[View]:
+    def views(self) -> Iterable[DesignView]:
         return ()
 
     def chart(self) -> Forest | ShotCurves | None:
@@ -130,16 +108,16 @@ class DesignTable:
             details.append(row["verdict"])
         return f"{self.metric} by {signed(row['difference'])} ({'; '.join(details)})"
 
-    def view(self, title: str, caption: str, *columns: ViewColumn) -> View:
+    def view(self, title: str, caption: str, *columns: ViewColumn) -> DesignView:
         """The reference's rows, each with its model, its name and `columns`."""
         rows = []
         for result in self.results:
             row = result[0]
             names = {"model": self.model_name(row), "about": self.row_name(row)}
             rows.append(row | names | {"verdict": _verdict(row), "others": _other_verdicts(result)})
-        return View(title, caption, rows, [("model", "Model"), ("about", self.subject), *columns])
+        return DesignView(title, caption, rows, [("model", "Model"), ("about", self.subject), *columns])
 
-    def difference_view(self, title: str, caption: str) -> View:
+    def difference_view(self, title: str, caption: str) -> DesignView:
         numbers = ("score", self.metric.capitalize(), decimal), ("difference", "Difference", signed), SPREAD_COLUMN
         return self.view(title, f"{caption} {INTERVAL_CAPTION} {RUNS_CAPTION}", *numbers, *VERDICT_COLUMNS)
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -22,7 +22,6 @@ from labelparse.analysis.stats.significance import (
     WORSE,
     PairedTest,
     permutation_test,
-    scores_on,
 )
 from labelparse.replies.record import Manifest
 
@@ -67,7 +66,7 @@ class Effect:
         self.n = len(items)
         metric, columns = METRICS[task.primary_metric], len(task.columns)
         self._runs = [
-            {repeat: scores_on(run, items, metric)[:columns] for repeat, run in side.items()} for side in runs
+            {repeat: metric(run.item_totals(items))[:columns] for repeat, run in side.items()} for side in runs
         ]
         self.scores, self.baseline_scores = (np.array(list(side.values())) for side in self._runs)
         """By run and column."""
@@ -140,7 +139,7 @@ class Effects:
         self.models = list(dict.fromkeys(group.key.model for group in task.graded))
         self.groups = {(group.key.model, (group.key.condition, group.key.shots)): group for group in task.graded}
         self._per_draw = {(each.condition, each.shots): each.per_draw for each in manifest.conditions}
-        self._effect = cache(self._test)
+        self._effects: dict[tuple[str, Contrast], Effect] = {}
 
     def between(self, model: str, contrasts: Iterable[Contrast]) -> dict[Contrast, Effect]:
         """Each prompt against its baseline, where the model has replies to both."""
@@ -154,9 +153,11 @@ class Effects:
             for effect in effects:
                 yield from effect.rows(len(effects))
 
-    def _test(self, model: str, contrast: Contrast) -> Effect:
-        group, baseline = (self.groups[model, key] for key in contrast)
-        return Effect(self.task, group, baseline, map(self._per_draw.get, contrast))
+    def _effect(self, model: str, contrast: Contrast) -> Effect:
+        if (model, contrast) not in self._effects:
+            group, baseline = (self.groups[model, key] for key in contrast)
+            self._effects[model, contrast] = Effect(self.task, group, baseline, map(self._per_draw.get, contrast))
+        return self._effects[model, contrast]
 
 
 def _whole_runs(group: Group) -> dict[str, Sample]:

@@ -10,6 +10,7 @@ from pydantic import Field, StrictInt
 
 from labelparse._util.formatting import counted, decimal, dollars, signed, whole
 from labelparse.analysis.group_scores import ResultRow
+from labelparse.experiments.chart_types import Forest
 from labelparse.experiments.design import Design, Section, Setup
 from labelparse.experiments.design_table import (
     INTERVAL_CAPTION,
@@ -17,8 +18,7 @@ from labelparse.experiments.design_table import (
     SPREAD_COLUMN,
     VERDICT_COLUMNS,
     DesignTable,
-    Forest,
-    View,
+    DesignView,
     parser_dependence,
 )
 from labelparse.experiments.effects import Contrast
@@ -67,7 +67,7 @@ class WorthTable(DesignTable):
                 sentence += f" That takes {whole(row['extra_tokens'])} tokens a call{cost}."
             yield sentence
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         caption = f"The gain over the same prompt without examples. {INTERVAL_CAPTION} {RUNS_CAPTION}"
         scores = ("score", self.metric.capitalize(), decimal), ("difference", "Gain", signed)
         spreads = SPREAD_COLUMN, ("baseline_spread", "Spread without", decimal)

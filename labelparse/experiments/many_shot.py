@@ -11,6 +11,7 @@ from pydantic import Field, StrictInt
 from labelparse._util.formatting import signed
 from labelparse.analysis.group_scores import ResultRow
 from labelparse.analysis.stats.significance import BETTER, UNDETERMINED, WORSE
+from labelparse.experiments.chart_types import ShotCurves
 from labelparse.experiments.design import (
     Condition,
     Demonstrations,
@@ -26,8 +27,7 @@ from labelparse.experiments.design import (
 from labelparse.experiments.design_table import (
     VERDICT_COLUMNS,
     DesignTable,
-    ShotCurves,
-    View,
+    DesignView,
     parser_agreement,
     parser_dependence,
 )
@@ -92,7 +92,7 @@ class ManyShotTable(_CurveTable):
             moves = f"the best prompt ({self.row_name(best[0])}) moves {self.change(best[0])} from zero-shot"
             yield f"On {self.model_name(best[0])}, {moves}. {parser_dependence(best)}"
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         yield self.difference_view("Many-shot", "Each number of demonstrations against none.")
 
     def chart(self) -> ShotCurves:
@@ -113,7 +113,7 @@ class PoliciesTable(_CurveTable):
             policy = f"the policy that differs most from {row['baseline']} ({self.row_name(row)})"
             yield f"On {self.model_name(row)}, {policy} moves {self.change(row)}. {parser_dependence(widest)}"
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         caption = f"Each policy against {self.entry[0].condition}, at the same shots."
         yield self.difference_view("Selection policies", caption)
 
@@ -147,7 +147,7 @@ class PlateausTable(_CurveTable):
                 shapes.append(f"{row['condition']}, {row['verdict']}{bound}")
             yield f"The curves of {self.model_name(results[0][0])}: {'; '.join(shapes)}. {parser_agreement(results)}"
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         caption = (
             "The smallest shot count that no larger one significantly beats, and the most that more may still add."
         )

@@ -17,7 +17,8 @@ from labelparse.analysis.group_scores import ResultRow
 from labelparse.analysis.stats.intervals import bootstrap
 from labelparse.analysis.stats.sample import FloatArray, Sample
 from labelparse.analysis.stats.significance import BETTER, MIN_SHARED, UNDETERMINED, conclude, holm
-from labelparse.experiments.design_table import VERDICT_COLUMNS, DesignTable, Forest, ForestLine, View, parser_agreement
+from labelparse.experiments.chart_types import Forest, ForestLine
+from labelparse.experiments.design_table import VERDICT_COLUMNS, DesignTable, DesignView, parser_agreement
 from labelparse.experiments.sampling import Item
 from labelparse.replies.record import Stored
 from labelparse.replies.table_files import opened, read_rows, suffix
@@ -102,8 +103,7 @@ class OverlapTable(DesignTable):
         found = [groups[0].items[item] for item in self.entry.items if item in groups[0].items]
         parts = [_split(group.sample.graded, found) for group in groups]
         gaps, p = np.array([_accuracy_gap(*each)[:, : len(task.columns)] for each in parts]).swapaxes(0, 1)
-        p_holm = np.where(np.isnan(p), np.nan, holm(np.nan_to_num(p, nan=1)))
-        for group, (seen, clean), gap, corrected in zip(groups, parts, gaps, p_holm, strict=True):
+        for group, (seen, clean), gap, corrected in zip(groups, parts, gaps, holm(p), strict=True):
             sample = group.sample.graded
             sizes = {"n": len(sample.items), "n_clean": len(clean.items), "n_overlap": len(seen.items)}
             numbers = {"accuracy_gap": gap, "p_holm": corrected}
@@ -128,7 +128,7 @@ class OverlapTable(DesignTable):
                 sentences.append(parser_agreement(self.results))
         yield " ".join(sentences)
 
-    def views(self) -> Iterator[View]:
+    def views(self) -> Iterator[DesignView]:
         caption = (
             "An item overlaps if it shares 13 words in a row with a file or, being shorter, occurs in one whole."
             " The gap is the overlapping items' accuracy less the clean ones'."

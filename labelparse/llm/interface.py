@@ -40,7 +40,9 @@ class ModelSpec(BaseModel):
     attempts: int = Field(6, ge=1)
 
     @model_validator(mode="after")
-    def _check_no_keys(self) -> Self:
+    def _check_params(self) -> Self:
+        if self.limit_setting and not str(self.params[self.limit_setting]).isdigit():
+            raise ValueError(f"params.{self.limit_setting} must be a whole number")
         check_no_keys(self.api_base, self.api_key_env, self.params, self.headers_env)
         return self
 

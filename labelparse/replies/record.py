@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 FORMAT = 1
+_MESSAGES = {"extra_forbidden": "there is no such setting", "model_type": "Input should be a table"}
 
 
 class Stored(BaseModel):
@@ -123,10 +124,8 @@ def errors_from(source: object) -> Iterator[None]:
     except ValidationError as error:
         faults = []
         for each in error.errors():
-            message = each["msg"].removeprefix("Value error, ")
-            if each["type"] == "extra_forbidden":
-                message = "there is no such setting"
-            elif each["type"] == "int_type" and isinstance(each["input"], str):
+            message = _MESSAGES.get(each["type"], each["msg"].removeprefix("Value error, "))
+            if each["type"] == "int_type" and isinstance(each["input"], str):
                 message += ", without quotes"
             faults.append(f"{'.'.join(map(str, each['loc']))}: {message}" if each["loc"] else message)
         raise ValueError(f"{source}: {'; '.join(faults)}") from None

@@ -46,10 +46,6 @@ def design_view(analysis: Analysis, table: str) -> list[TextTable]:
     ]
 
 
-def design_tables(analysis: Analysis) -> list[TextTable]:
-    return [text for table in TABLES for text in design_view(analysis, table)]
-
-
 def design_findings(analysis: Analysis) -> list[str]:
     return [sentence for table in study_tables(analysis).values() for sentence in table.findings()]
 

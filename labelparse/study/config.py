@@ -1,5 +1,6 @@
 """The study file."""
 
+import json
 import re
 import tomllib
 from functools import cache
@@ -107,6 +108,10 @@ class Study(Section):
             if unused := given - _LOCAL_ONLY if model.is_local else given & _LOCAL_ONLY:
                 kind = "local" if model.is_local else "hosted"
                 raise ValueError(f"models: {model.name} is a {kind} model, which has no {min(unused)}")
+            try:
+                json.dumps([model.params, model.chat_template_kwargs])
+            except TypeError:  # TOML reads a bare 2024-02-01 as a date.
+                raise ValueError(f"models: write the dates in the settings of {model.name} in quotes") from None
         return self
 
     @model_validator(mode="after")

@@ -25,7 +25,7 @@ def preview(collector: Collector) -> Iterator[str]:
     yield from _cost_table(jobs)
     yield ""
     if collector.drafts_job:
-        yield "The conditions with reasoning come on top: their prompts are known once the drafts are written."
+        yield "The prompts that show the drafts are not counted: they are known once the drafts are written."
     for job in jobs:
         yield from _model_notes(job)
     yield f"Nothing was asked or written. The replies would go to {collector.folder}."

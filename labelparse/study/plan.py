@@ -9,7 +9,7 @@ from labelparse.experiments.design import Condition, PerItem, Setup, digest, fix
 from labelparse.experiments.sampling import Item, PromptExample, demonstration_order, seeded_order, text_key
 from labelparse.replies.record import FORMAT, Manifest, StoredCondition
 from labelparse.study.config import Study
-from labelparse.study.data import read_examples, read_items
+from labelparse.study.data_files import read_examples, read_items
 from labelparse.study.prompts import Call, condition_calls
 
 

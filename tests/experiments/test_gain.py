@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 
 from labelparse import bench
@@ -44,6 +46,7 @@ def test_a_gain_in_form_alone_is_the_parsers_share(tmp_path, monkeypatch):
     assert [(row.verdict, row.survives) for row in rows] == [("better", False), ("no difference shown", False)]
     assert rows[0].parser_share == pytest.approx(0.7, abs=0.06)
     assert rows[1].cost == 56
+    assert pickle.loads(pickle.dumps(report)).findings == report.findings
     assert "depends on the parser: better by exact" in report.findings[0]
 
 

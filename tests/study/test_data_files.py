@@ -5,7 +5,7 @@ import pytest
 
 from labelparse.experiments.sampling import Item
 from labelparse.study.config import load_study
-from labelparse.study.data import read_items
+from labelparse.study.data_files import read_items
 from tests.helpers.scripted import write_study
 
 ITEMS = [Item("1", "A goal, at last", "Sports"), Item("2", "NA", "World")]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,6 +10,7 @@ from labelparse._util.formatting import METRIC_NAMES
 from labelparse.analysis.analysis import Analysis
 from labelparse.analysis.group_scores import ResultRow
 from labelparse.analysis.stats.intervals import ENDS
+from labelparse.experiments.chart_types import Forest
 from labelparse.report.charts.style import (
     MOST_DOT_ROWS,
     MOST_PANELS,
@@ -25,23 +25,16 @@ from labelparse.report.charts.style import (
 from labelparse.report.designs import study_tables
 from labelparse.report.names import short_name
 
-if TYPE_CHECKING:
-    from labelparse.experiments.design_table import Forest
-
 
 def design_figures(analysis: Analysis) -> Iterator[tuple[str, list[Figure]]]:
     """By table, the figures that show it."""
     for name, table in study_tables(analysis).items():
-        from labelparse.experiments.design_table import Forest
-
         if table.results and (chart := table.chart()):
-            yield (
-                name,
-                list(_forests(analysis, chart) if isinstance(chart, Forest) else _curves(analysis, chart.points)),
-            )
+            figures = _forests(analysis, chart) if isinstance(chart, Forest) else _curves(analysis, chart.points)
+            yield name, list(figures)
 
 
-def _forests(analysis: Analysis, chart: "Forest") -> Iterator[Figure]:
+def _forests(analysis: Analysis, chart: Forest) -> Iterator[Figure]:
     """The lines, a few to a figure, on one scale."""
     ends = [row[line.field + end] for line in chart.lines for row in line.rows for end in ENDS]
     ends = [end for end in (*ends, *chart.rules) if not np.isnan(end)] or [0]
@@ -49,7 +42,7 @@ def _forests(analysis: Analysis, chart: "Forest") -> Iterator[Figure]:
         yield _forest(analysis, chart._replace(lines=lines), (min(ends) - 0.02, max(ends) + 0.02))
 
 
-def _forest(analysis: Analysis, chart: "Forest", limits: tuple[float, float]) -> Figure:
+def _forest(analysis: Analysis, chart: Forest, limits: tuple[float, float]) -> Figure:
     lines = chart.lines
     names = [f"{wrap_name(line.name, 36, 2)}\n{wrap_name(line.model, 36, 1)}" for line in lines]
     columns = analysis.shown(analysis.task.columns)
