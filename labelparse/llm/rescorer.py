@@ -156,7 +156,8 @@ class Rescorer:
 
     def _send(self, queries: dict[bytes, _Query]) -> dict[bytes, Completion]:
         """Read and cache the answers, and return the completions that hold none."""
-        shared, keys, failed = self._model(), list(queries), {}
+        shared, keys = self._model(), list(queries)
+        failed: dict[bytes, Completion] = {}
         with shared.lock, closing(shared.model.complete([request for _, request in queries.values()])) as batches:
             for batch in batches:
                 failed |= {keys[index]: each for index, each in batch.items() if _failure(each)}
