@@ -322,3 +322,20 @@ def test_ids_that_pandas_saved_in_parquets_metadata(tmp_path):
 
 def test_a_frames_empty_row_is_no_reply():
     assert loaded(pd.DataFrame([ROWS[0], {}, *ROWS[1:]])) == EXPECTED
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("line", ["[RESPONSE]", "output|gold", "output;gold,output\tgold"])
+def test_a_line_within_a_quoted_cell_is_no_header(tmp_path, separator, line):
+    rows = [{"ID": f"q{n}", "llm_topic": "World", "trace": f"[PROMPT]\nWhich?\n{line}\nWorld"} for n in range(9)]
+    path = save(tmp_path / "a.csv", pd.DataFrame(rows).to_csv(index=False, sep=separator))
+    assert list(read_rows(path, ["output", "response"])) == rows
+
+
+@pytest.mark.parametrize("header", [["id", "intent", "llm_intent"], ["name", "answer", "model", "gpt"]])
+def test_a_row_whose_label_is_a_usual_column_name_is_no_header(tmp_path, header):
+    first = "123" if header[0] == "id" else "abc"
+    table = [[key, *[label] * (len(header) - 1)] for key, label in zip(first, ["ask", "response", "ask"], strict=True)]
+    text = pd.DataFrame(table, columns=header).to_csv(index=False)
+    for path in (save(tmp_path / "a.csv", text), workbook(tmp_path / "a.xlsx", data=[header, *table])):
+        assert [list(row.values()) for row in read_rows(path, ["output", "response"])] == table

@@ -21,13 +21,13 @@ def find_separator(lines: Sequence[str], expect: Collection[str]) -> tuple[str, 
     `csv.Sniffer` counts characters, so the commas in replies mislead it, and so does a title.
     """
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    splits = {separator: _top_rows(lines, separator) for separator in _SEPARATORS}
+    # Under the wrong separator, a line within a quoted cell looks like a row, and may even say `Response`.
+    within_cells = {line for rows in splits.values() for span, _ in rows for line in span[1:]}
     found = []
-    for separator in _SEPARATORS:
-        rows: list[list[str]] = []
-        with suppress(csv.Error):
-            rows.extend(islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS))
-        if header := find_header(rows, expect):
-            found.append((separator, header, rows[-header.height]))
+    for separator, rows in splits.items():
+        if header := find_header([[] if span[0] in within_cells else cells for span, cells in rows], expect):
+            found.append((separator, header, rows[-header.height][1]))
     return max(found, key=lambda each: each[1], default=None)
 
 
@@ -53,6 +53,16 @@ def delimited_rows(file: IO[bytes], scan: Scan) -> Numbered:
             f"{scan.name}, line {reader.line_num}: {error}; a cell that starts with a quote must end with one,"
             " and quotes within it are doubled"
         ) from None
+
+
+def _top_rows(lines: Sequence[str], separator: str) -> list[tuple[range, list[str]]]:
+    """The first rows, each with the numbers of the lines that it spans."""
+    reader, rows, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], 0
+    with suppress(csv.Error):
+        for cells in islice(reader, TOP_ROWS):
+            rows.append((range(start, reader.line_num), cells))
+            start = reader.line_num
+    return rows
 
 
 def _is_spaced(lines: Sequence[str], separator: str, header: Header) -> bool:

@@ -45,13 +45,18 @@ def find_header(rows: Sequence[Sequence[Any]], expect: Collection[str]) -> Heade
     wanted = set(map(column_key, expect))
     filled = [(place, cells) for place, cells in enumerate(rows) if not _is_blank(cells)]
     headers = []
+    known_above: dict[int, int] = {}  # By length, of the first row that is as full as a header. A title has gaps.
     for start, (place, cells) in enumerate(filled):
-        keys = {column_key(text) for text in map(as_text, cells) if len(text) < 200} - {""}
+        texts = list(map(as_text, cells))
+        keys = {column_key(text) for text in texts if len(text) < 200} - {""}
+        known = len(keys & (KNOWN | wanted))
+        if len(cells) in known_above and (known < known_above[len(cells)] or any(map(_NUMBER.fullmatch, texts))):
+            continue  # It is a row of data, even if its label is `response`.
+        if len(cells) > 1 and all(texts[1:]):
+            known_above.setdefault(len(cells), known)
         below = [len(other) == len(cells) for _, other in filled[start + 1 : start + 6]]
         fits = 2 * sum(below) >= len(below) and (bool(below) or not start)
-        headers.append(
-            Header(bool(keys & wanted), fits, len(keys & (KNOWN | wanted)), len(keys) > 1, all(below), -place)
-        )
+        headers.append(Header(bool(keys & wanted), fits, known, len(keys) > 1, all(below), -place))
     return max(headers, default=None)
 
 

@@ -35,8 +35,8 @@ def opened(source: Path | IO[bytes], name: str) -> Iterator[io.BufferedReader]:
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "such").replace("utf", "UTF")
         raise ValueError(
-            f"{name} is not {encoding} text. If it is text, name its encoding, as in --encoding cp1252 or utf-16;"
-            " an annotation sheet must be saved as UTF-8"
+            f"{name} is not {encoding} text. Save it as UTF-8 or, for a file of replies, gold or labels, name its"
+            " encoding, as in --encoding cp1252 or utf-16"
         ) from None
     except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile) as error:
         raise ValueError(f"{name} is a damaged or cut-off gzip or zip file: {error}") from None
