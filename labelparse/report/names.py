@@ -7,7 +7,6 @@ from functools import lru_cache
 from labelparse._util.formatting import METRIC_NAMES, counted, percent
 from labelparse.analysis.analysis import Analysis
 from labelparse.analysis.counting.joint_counts import GroupKey
-from labelparse.report.safe_text import one_line as one_line  # OLD NAME
 
 _OWNER = re.compile(r"^(?:[\w.-]+/)+(?=[A-Za-z].*[\d-])")
 

@@ -188,7 +188,8 @@ def _flips(analysis: Analysis, rows: Rows) -> list[TextTable]:
         columns += [Column(f"{side}_parser", f"{capital(side)} under"), Column(f"{side}_difference", "Gap", signed)]
         columns += [Column(f"{side}_p_holm", "Holm p", p_value)]
     columns += [Column("significant", "Significant"), _TEST]
-    caption = "One parser puts the first above the second, and another below. A flip is significant if both gaps are."
+    caption = "One parser puts the first above the second, and another below."
+    caption += " A flip is significant if both gaps are, after a correction for the number of parsers."
     return _table(analysis, "Conclusions that flip", caption, rows, *columns)
 
 
