@@ -99,6 +99,29 @@ def from_rows(
     return Sample(table[:, 0], table[:, 1:], outcome.ravel(), item, classes, sets)
 
 
+def repeats_trial(
+    rng: np.random.Generator, n: int, repeats: Sequence[int], agreement: float, accuracy: float, resamples: int
+) -> list[float]:
+    """Accuracy, F1, their biases and a mean rating, where an item has any of these numbers of replies.
+
+    The higher `agreement`, the more alike they are. The strict parser loses every reply to a tenth of the items.
+    """
+    item = np.arange(n).repeat(rng.choice(repeats, n))
+    chance = rng.beta(*np.array([accuracy, 1 - accuracy]) * (1 / agreement - 1), n)[item]
+    gold, lost = rng.integers(4, size=n)[item], (rng.random(n) < 0.1)[item]
+    said = np.where(rng.random(len(item)) < chance, gold, (gold + rng.integers(1, 4, len(item))) % 4)
+    sample = from_rows(gold, np.column_stack([said, np.where(lost, -1, said)]), 4, item)
+    seed = rng.integers(2**32)
+    found = bootstrap(sample, resamples, seed) | ratings(sample, np.arange(4.0), False, resamples, seed)
+    return [
+        covers(found["accuracy"], accuracy),
+        covers(found["f1"], accuracy),
+        covers(found["accuracy_bias"], -0.1 * accuracy, 1),
+        covers(found["f1_bias"], (1.8 / 1.9 - 1) * accuracy, 1),
+        covers(found["mean"], 1.5),
+    ]
+
+
 def several_trial(rng: np.random.Generator, labels: int, n: int, noise: float, resamples: int) -> list[float]:
     """Several labels a reply: micro-F1, its bias, macro-F1 and exact match. The strict parser loses some replies."""
     member = (np.arange(2**labels)[:, None] >> np.arange(labels)) & 1
@@ -224,7 +247,19 @@ def rates(covered: Iterable[Sequence[float]]) -> list[str]:
 
 
 def main() -> None:
-    parts = ["scores", "effects", "several", "ratings", "judges", "votes", "tests", "pairs", "flips", "annotators"]
+    parts = [
+        "scores",
+        "repeats",
+        "effects",
+        "several",
+        "ratings",
+        "judges",
+        "votes",
+        "tests",
+        "pairs",
+        "flips",
+        "annotators",
+    ]
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("part", nargs="?", choices=parts)
     arguments.add_argument("--trials", type=int, default=600)
@@ -254,6 +289,9 @@ def simulate(part: str, trials: int, resamples: int) -> None:
             for each in EFFECT_DESIGNS
         )
         show("Labels | Class sizes | n | " + " | ".join(f"{change:.0%} change" for change in CHANGES), rows)
+    elif part == "repeats":
+        rows = grid(repeats_trial, [40, 200], [(5,), (1, 1, 1, 20)], [0.5, 0.9], [0.9])
+        show("n | Replies | Agreement | True accuracy | Accuracy | F1 | Accuracy bias | F1 bias | Mean", rows)
     elif part == "several":
         show(
             "Labels | n | Noise | Micro-F1 | Bias | Macro-F1 | Exact match",

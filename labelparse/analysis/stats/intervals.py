@@ -51,14 +51,16 @@ def _lower_end(share: FloatArray, n: FloatArray | float) -> FloatArray:
 def rate(sample: Sample, events: "BoolArray | SparseArray") -> Estimate:
     """The share of replies with an event (given by outcome and column), and its Wilson interval.
 
-    With repeats it uses the effective sample size, which lies between the numbers of items and of replies.
+    With repeats it uses the effective sample size: the replies over the design effect. A sample may by chance hold no
+    item whose many replies all have the event, so the estimate adds four whose replies agree, two with the event.
     """
     weights, repeats, hits = sample.weights, sample.repeats, sample.members @ events.astype(float)
     share = np.asarray(weights @ hits) / len(sample)
     # The sum over items of (hits - share * repeats)², expanded so that `hits` may stay sparse.
     squares = weights @ hits**2 - 2 * share * ((weights * repeats) @ hits) + share**2 * (weights @ repeats**2)
-    n_eff = share * (1 - share) * len(sample) ** 2 / np.maximum(squares, 1e-12)
-    return wilson(share, np.clip(n_eff, len(sample.items), len(sample)))
+    size = len(sample) / sample.effective_items  # Of the average reply's item, and the largest design effect.
+    design_effect = (squares + size**2) / (len(sample) * share * (1 - share) + size)
+    return wilson(share, len(sample) / np.clip(design_effect, 1, size))
 
 
 def class_size(sample: Sample) -> tuple[int, float]:
@@ -119,9 +121,9 @@ def bootstrap(sample: Sample, resamples: int = RESAMPLES, seed: int = SEED) -> d
         value = METRICS["f1"](sample.totals)
         found |= {"f1": blank._replace(value=value), "f1_bias": blank._replace(value=value - value[0])}
         if not has_small_classes(sample):
-            n_eff["f1"] = float(np.prod(class_size(sample)))
+            n_eff["f1"] = float(np.prod(class_size(sample))) * sample.effective_items / len(sample.items)
     if sample.sets is not None:
-        n_eff["micro_f1"] = len(sample.items)
+        n_eff["micro_f1"] = sample.effective_items
         found |= _percentiles(sample.without_reasons, list(n_eff), resamples, seed)
     if n_eff and sample.sets is None:
         found |= _percentiles(sample.without_reasons, ["f1", "accuracy"], resamples, seed)
@@ -129,7 +131,7 @@ def bootstrap(sample: Sample, resamples: int = RESAMPLES, seed: int = SEED) -> d
         found |= _percentiles(sample.right_or_wrong, ["accuracy"], resamples, seed)
 
     found["accuracy"] = rate(sample, sample.right)
-    found["accuracy_bias"] = _widen_bias(found["accuracy_bias"], sample, sample.right, len(sample.items))
+    found["accuracy_bias"] = _widen_bias(found["accuracy_bias"], sample, sample.right, sample.effective_items)
     for name, size in n_eff.items():
         found[name] = _widen_score(found[name], size)
         found[f"{name}_bias"] = _widen_bias(found[f"{name}_bias"], sample, sample.answers, size)

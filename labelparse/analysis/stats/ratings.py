@@ -88,7 +88,7 @@ def ratings(
             draws[name].append(values.reshape(len(values), 2, -1))
     observed = statistics(sample.weights[:, None].astype(float), np.zeros((_PSEUDO_POOL, 1)))
     # Percentile intervals are too narrow in small samples, by the ratio of Student's t to the normal.
-    n = np.maximum(sample.items_with(sample.readings >= 0), 2)
+    n = np.maximum(sample.items_with(sample.readings >= 0) * sample.effective_items / len(sample.items), 2)
     tail = ndtr(stdtrit(n - 1, ALPHA / 2) * np.sqrt(n / (n - 1)))[:, None, None]
     return {name: _interval(value[:, 0], np.concatenate(draws[name], axis=2), tail) for name, value in observed.items()}
 

@@ -132,6 +132,11 @@ class Sample:
         return np.asarray(self.members.sum(axis=1))
 
     @property
+    def effective_items(self) -> float:
+        """Kish's effective number of items, which is lower than their number where some have more replies."""
+        return float(len(self) ** 2 / (self.weights @ self.repeats**2))
+
+    @property
     def correctness(self) -> FloatArray:
         """By pattern and column: the share of one item's replies that are right."""
         return np.asarray(self.members @ self.right.astype(float) / self.repeats[:, None])

@@ -129,12 +129,12 @@ class Validation:
             found["f1"] = Estimate(value, np.append(np.nan, low[1:]), np.append(np.nan, high[1:]))
         for metric in "accuracy", "micro_f1" if self.task.multiple else "f1":
             if not np.isnan(found[metric].value[0]):
-                correction, items = self.correction(group, metric), len(sample.graded.items)
+                correction, items = self.correction(group, metric), sample.graded.effective_items
                 found[metric] = _correct_reference(found[metric], correction, items)
                 found[f"{metric}_bias"] = _correct_biases(found[f"{metric}_bias"], correction, items)
         failed = sample.readings < 0
         correction = self._replies(group).share(failed[:, group.columns.index("default")], failed[:, 0])
-        return found | {"pfr": _correct_reference(found["pfr"], correction, len(sample.items))}
+        return found | {"pfr": _correct_reference(found["pfr"], correction, sample.effective_items)}
 
     def disagreement(self, group: Group, among: BoolArray) -> FloatArray:
         """By column, the share of replies that differ from the reference, counting only the outcomes `among`."""
@@ -154,7 +154,7 @@ class Validation:
         for label in labels.tolist():
             predicted, actual = (each[:, [label]].toarray()[:, 0] > 0 for each in indicators)
             correction = replies.share(predicted, actual)
-            table[:, 0, label] = correction.apply(table[:, 0, label], len(group.sample.items)).clip(0, 1)
+            table[:, 0, label] = correction.apply(table[:, 0, label], group.sample.effective_items).clip(0, 1)
         return Estimate(*table)
 
     def correct_ratings(self, group: Group, scale: FloatArray, found: dict[str, Estimate]) -> dict[str, Estimate]:
@@ -163,7 +163,9 @@ class Validation:
             return found
         answers, span = group.sample.answers, float(np.ptp(scale))
         correction = self._replies(group).mean(scale, answers[:, group.columns.index("default")], answers[:, 0])
-        items = len(group.sample.items) / max(span, 1e-9) ** 2  # An error moves a rating by the whole span at most.
+        items = (
+            group.sample.effective_items / max(span, 1e-9) ** 2
+        )  # An error moves a rating by the whole span at most.
         return found | {
             "mean": _correct_reference(found["mean"], correction, items, scale.min(), scale.max()),
             "shift": _correct_biases(found["shift"], correction, items, span),

@@ -28,6 +28,18 @@ def test_a_share_is_covered_however_rare(n):
     assert (stats.binom.pmf(events, n, truth) * ((low <= truth) & (truth <= high))).sum(axis=0).min() > 0.92
 
 
+@pytest.mark.parametrize("repeats", [[5], [1, 1, 1, 20]])
+def test_a_share_is_covered_where_a_few_items_hold_most_errors(repeats):
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        items = np.arange(30).repeat(rng.choice(repeats, 30))
+        failed = rng.random(len(items)) < rng.beta(0.05, 0.95, 30)[items]
+        made = sample(np.zeros_like(items), -failed.astype(int), items=items)
+        _, low, high = rate(made, made.readings < 0)
+        covered.append(low[0] <= 0.05 <= high[0])
+    assert np.mean(covered) >= 0.94
+
+
 def test_f1_and_paired_bias_agree_with_scipy():
     rng = np.random.default_rng(1)
     gold = rng.integers(4, size=400)
