@@ -44,11 +44,6 @@ def items_needed(variance: FloatArray, difference: float) -> FloatArray:
     return np.where(variance > 1e-9, n, np.nan)
 
 
-def scores_on(sample: Sample, items: IntArray, metric: Metric) -> FloatArray:
-    """Each column's score on some of the sample's items. An item weighs the same however often it was repeated."""
-    return metric(sample.item_totals(items))
-
-
 def permutation_test(
     here: Sample, there: Sample, metric: Metric, columns: Sequence[int], resamples: int = RESAMPLES, seed: int = SEED
 ) -> PairedTest:

@@ -163,9 +163,8 @@ class Validation:
             return found
         answers, span = group.sample.answers, float(np.ptp(scale))
         correction = self._replies(group).mean(scale, answers[:, group.columns.index("default")], answers[:, 0])
-        items = (
-            group.sample.effective_items / max(span, 1e-9) ** 2
-        )  # An error moves a rating by the whole span at most.
+        # An error moves a rating by the whole span at most.
+        items = group.sample.effective_items / max(span, 1e-9) ** 2
         return found | {
             "mean": _correct_reference(found["mean"], correction, items, scale.min(), scale.max()),
             "shift": _correct_biases(found["shift"], correction, items, span),
