@@ -1,4 +1,4 @@
-"""Replies: their record, their store, and the readers of users' files and other tools' logs."""
+"""Files in, replies out. `read.py` states the steps, and which sub-package does each."""
 
 from labelparse.replies.description import Description
 from labelparse.replies.read import Input, Partition, partitions, read_input

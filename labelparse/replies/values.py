@@ -159,8 +159,8 @@ def is_bare(text: str) -> bool:
 
 def listed(names: Iterable[Any], most: int = 12) -> str:
     """Values for a message: quoted, shortened, and no more than `most` of them."""
-    quoted = [shown(name) for name in names]
-    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")
+    texts = list(map(shown, names))
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
 def shown(cell: Any) -> str:

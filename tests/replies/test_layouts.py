@@ -798,3 +798,53 @@ def test_parse_keeps_a_list_in_a_cell_as_it_was_written(tmp_path):
     text = as_csv(rows(GOOD[:2], options=["red", "blue"], meta=lambda i: {"id": i.id, "x": None}, response="A"))
     done = CliRunner().invoke(app, ["parse", str(save(tmp_path / "a.csv", text))])
     assert done.stdout.splitlines()[1] == "\"['red', 'blue']\",\"{'id': 0, 'x': None}\",A,A,"
+
+
+def test_options_in_columns_that_the_user_names():
+    table = rows(TWO, first=lambda i: i.options[0], second=lambda i: i.options[1], gold=key, response=letter)
+    reply = read(table, columns={"options": ["first", "second"]})[0]
+    assert reply.options == {"A": "red 0x", "B": "green 0x"}
+
+
+def test_shuffled_gold_names_one_of_the_shuffled_options():
+    table = QUESTIONS["shuffled options"][0]
+    assert read(table, columns={"gold": "shuffled_answer"})[0].options["A"] == "grey 0x"
+
+
+def test_columns_that_would_make_different_runs_are_a_question():
+    table = [
+        row | {"side": "pq"[(row["id"] + (row["arm"] == "x")) % 2]} for row in plain(arm="x") + plain(POOR, arm="y")
+    ]
+    with pytest.raises(ValueError, match="--column condition=arm or --column condition=side"):
+        read(table)
+    assert accuracies(table, columns={"condition": "arm"}) == {("x",): HIGH, ("y",): LOW}
+
+
+def test_two_files_that_have_gold_for_the_ids_are_a_question(tmp_path):
+    files = {"v1.csv": rows(id=id_, gold=gold), "v2.csv": rows(OTHER, id=id_, gold=gold), "run.json": by_id(topic)}
+    with pytest.raises(ValueError, match=r"--gold-file .*v1.csv or --gold-file .*v2.csv"):
+        read(written(tmp_path, files))
+    assert accuracies(tmp_path / "run.json", gold_file=tmp_path / "v1.csv") == {(): HIGH}
+
+
+def test_a_field_may_occur_twice_in_a_pattern(tmp_path):
+    files = {"runs/a/a_news.json": plain(), "runs/b/b_news.json": plain(POOR), "runs/b/a_news.json": plain()}
+    found = accuracies(written(tmp_path, files), pattern="runs/**/{model}/{model}_*.json")
+    assert found == {("a",): HIGH, ("b",): LOW}
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"labels": "A,B"}, "not the string"),
+        ({"columns": {"output": ""}}, "needs a column's name"),
+        ({"columns": {"gold": ["a", "b"]}}, "is given twice"),
+        ({"duplicates": "all"}, "one of repeats, first, last"),
+        ({"encoding": "rot13"}, "is unknown"),
+        ({"pattern": "*.json"}, "needs a field"),
+        ({"pattern": "{1}.json"}, "cannot be a column's name"),
+    ],
+)
+def test_a_bad_setting_is_refused(tmp_path, settings, message):
+    with pytest.raises(ValueError, match=message):
+        read(save(tmp_path / "a.json", plain()), **settings)

@@ -83,53 +83,37 @@ class Columns:
 
 def find_columns(sample: TableSample, settings: ReadSettings, joined: Collection[str], scoring: bool) -> Columns:
     """Decide every role. `joined` names the columns that a gold file added. Labelling needs fewer than `scoring`."""
-    chosen = sample.chosen(settings)
     correct_kinds(sample)
-    named = named_roles(sample, settings, scoring)
-    taken = {each.keys for fields in named.values() for each in fields}
+    roles = named_roles(sample, settings, scoring)
+    taken = {each.keys for fields in roles.values() for each in fields}
     free = [each for each in sample.fields if each.keys not in taken and each.keys[:-1] not in taken]
-    roles = {role: fields[0] for role, fields in named.items() if role not in ("output", "extracted")}
     separate = {} if "options" in roles or settings.has_no("options") else option_columns(free)
-    if len(chosen.get("options", ())) > 1:
-        separate = {str(number): each for number, each in enumerate(chosen["options"], 1)}
-        del roles["options"]
+    if len(roles.get("options", ())) > 1 and settings.chosen("options"):
+        separate = {str(number): each for number, each in enumerate(roles.pop("options"), 1)}
 
     table = FreeFields(sample.file, [each for each in free if each not in separate.values()], settings, joined, scoring)
-    gold = roles.get("gold") or roles.get("targets")
-    outputs = chosen.get("output") or choose_replies(table, gold)
-    is_doubtful = False
+    gold = next(iter(roles.get("gold") or roles.get("targets") or ()), None)
+    outputs = roles.pop("output", None) or choose_replies(table, gold)
+    columns = Columns(_names(outputs), {})
     if not gold and not settings.has_no("gold"):
-        gold, is_doubtful = _inferred_gold(table, outputs, has_options="options" in roles or bool(separate))
-        roles |= {"gold": gold} if gold else {}
-    if gold and "options" not in settings.columns:
-        if REORDERED.search(gold.name) and (shuffled := option_list([f for f in free if REORDERED.search(f.name)])):
-            roles["options"] = shuffled
-        if separate and not names_an_option(gold, separate):
-            separate = {}
-    predictions = {}
-    if scoring and not settings.has_no("extracted"):
-        predictions = choose_predictions(table, outputs, gold, chosen.get("extracted", []))
-        if gold and "output" not in chosen:
+        gold, columns.doubtful_gold = _inferred_gold(table, outputs, has_options="options" in roles or bool(separate))
+        roles |= {"gold": [gold]} if gold else {}
+    chosen_predictions = roles.pop("extracted", [])
+    if scoring:
+        predictions = choose_predictions(table, outputs, gold, chosen_predictions)
+        columns.predictions = {output.name: _names(fields) for output, fields in predictions.items() if fields}
+        if gold and {"output", "extracted"}.isdisjoint(settings.columns):
             check_unscored(table, outputs, gold, {gold, *outputs}.union(*predictions.values()))
+    if settings.multiple or ("gold" in roles and roles["gold"][0].has_lists):
+        columns.label_lists = outputs[0].bare and not any("," in text for text in outputs[0].texts)
 
-    columns = Columns(
-        _names(outputs),
-        {role: each.name for role, each in roles.items()},
-        {output.name: _names(fields) for output, fields in predictions.items() if fields},
-        _names(chosen.get("condition", [])[1:]),
-        _names(chosen.get("item", [])[1:]),
-        doubtful_gold=is_doubtful,
-        warnings=tuple(table.warnings),
-    )
     rest = [each for each in free if each not in outputs and each.filled]
     _add_options(columns, separate, roles, outputs[0], rest, settings)
     columns.echo = next((each.name for each in rest if _is_echoed(each, outputs[0])), None)
-    if settings.multiple or ("gold" in roles and roles["gold"].has_lists):
-        columns.label_lists = outputs[0].bare and not any("," in text for text in outputs[0].texts)
-    if scoring and "condition" not in settings.columns:
-        columns.conditions = _names([each for each in free if is_setting(each.keys[-1]) and each.bare])
-    if scoring and "item" not in roles and not settings.has_no("item"):
-        columns.question = _question(rest)
+    if scoring:
+        _add_runs_and_items(columns, roles, rest, settings)
+    columns.roles = {role: fields[0].name for role, fields in roles.items()}
+    columns.warnings = tuple(table.warnings)
     return _with_nesting(columns, sample)
 
 
@@ -172,23 +156,41 @@ def _inferred_gold(
 def _add_options(
     columns: Columns,
     separate: dict[str, SampledField],
-    roles: dict[str, SampledField],
+    roles: dict[str, list[SampledField]],
     output: SampledField,
     rest: list[SampledField],
     settings: ReadSettings,
 ) -> None:
     """Work out the options' keys or, where no field holds the options or the labels, look for them in the prompt."""
-    gold, labels = roles.get("gold"), list(map(str, settings.labels or ()))
-    if separate:
+    gold, labels = next(iter(roles.get("gold", ())), None), list(map(str, settings.labels or ()))
+    guide = None if "options" in settings.columns else gold  # Gold shows which options are meant, unless the user has.
+    if guide and REORDERED.search(guide.name):  # `shuffled_answer` names one of the `shuffled_options`.
+        shuffled = option_list([each for each in rest if REORDERED.search(each.name)])
+        roles |= {"options": [shuffled]} if shuffled else {}
+    if separate and (not guide or names_an_option(guide, separate)):
         columns.options = OptionFields(_names([*separate.values()]), column_keys(separate, output, labels))
     elif "options" in roles:
-        if not labels and "labels" not in roles and (keys := list_keys(roles["options"], output, gold)):
+        if not labels and "labels" not in roles and (keys := list_keys(roles["options"][0], output, gold)):
             columns.options = OptionFields(keys=keys)
-    elif gold and "labels" not in roles and not settings.has_no("options"):
+    elif guide and "labels" not in roles:
         prompts = [each for each in rest if each.kind in ("input", "unknown") and not each.bare]
-        if prompt := prompt_with_options(prompts, gold):
+        if prompt := prompt_with_options(prompts, guide):
             columns.options = OptionFields(prompt=prompt)
-        columns.listed_labels = None if labels else labels_in_prompts(prompts, gold)
+        columns.listed_labels = None if labels else labels_in_prompts(prompts, guide)
+
+
+def _add_runs_and_items(
+    columns: Columns, roles: dict[str, list[SampledField]], rest: list[SampledField], settings: ReadSettings
+) -> None:
+    """Note the further fields that may tell runs or items apart."""
+    if "condition" in settings.columns:
+        columns.conditions = _names(roles.get("condition", [])[1:])
+    else:
+        columns.conditions = _names([each for each in rest if is_setting(each.keys[-1]) and each.bare])
+    if "item" in roles:
+        columns.ids = _names(roles["item"][1:])
+    elif not settings.has_no("item"):
+        columns.question = _question(rest)
 
 
 def _is_echoed(prompt: SampledField, output: SampledField) -> bool:

@@ -188,7 +188,7 @@ def jmespath_key(key: str) -> str:
 def nested_value(row: Row, path: str) -> Any:
     """The value of a JMESPath expression, or None if it is no expression. `samples[].text` is the first sample's."""
     expression = _compiled(path)
-    return expression and expression.search(row)
+    return None if expression is None else expression.search(row)
 
 
 @lru_cache(maxsize=1024)

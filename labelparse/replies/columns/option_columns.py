@@ -36,8 +36,8 @@ class OptionFields:
         if self.prompt:
             return options_in(as_text(row.get(self.prompt)))
         if self.columns:
-            texts = map(as_text, map(row.get, self.columns))
-            return {key: text for key, text in zip(self.keys, texts, strict=False) if text.strip()}
+            pairs = zip(self.keys, map(as_text, map(row.get, self.columns)), strict=False)
+            return {key: text for key, text in pairs if text.strip()}
         return dict(zip(self.keys, cell, strict=False)) if type(cell) is list else cell
 
 

@@ -14,7 +14,7 @@ def choose_predictions(
     table: FreeFields, outputs: list[SampledField], gold: SampledField | None, chosen: list[SampledField]
 ) -> dict[SampledField, list[SampledField]]:
     """For each output, the fields that hold what someone's parser made of it. The user named those in `chosen`."""
-    if chosen:
+    if chosen or table.settings.has_no("extracted"):
         return {output: [f for f in chosen if len(outputs) == 1 or _belongs(f, output, outputs)] for output in outputs}
     usual = [field for field in table.all if field.kind != "other" and usual_columns("extracted", [field.name])]
     usual = [field for field in usual if not _is_prose(field)]

@@ -29,10 +29,11 @@ def find_labels(
 ) -> dict[str, TaskLabels]:
     """The labels of each task."""
     tasks = surveyed_tasks(surveys)
+    files = [task for name, task in tasks.items() if name in named_after_files]
     found = {}
     for name, task in tasks.items():
         # A small file may lack a label that the files beside it have.
-        beside = (tasks[other] for other in tasks if name in named_after_files and other in named_after_files)
+        beside = files if name in named_after_files else []
         pooled = sum((other.unlisted_golds for other in beside if _share_labels(task, other)), Counter[Gold]())
         notes: list[str] = []
         try:
@@ -120,12 +121,8 @@ def _drop_strays(found: TaskLabels, values: Counter[str], task: SurveyedTask, gi
 def _is_misspelling(text: str, other: str) -> bool:
     """`Sprots` is one of `Sports`, but `class 2` is none of `class 1`, nor `invalid` of `valid`."""
     text, other = text.casefold(), other.casefold()
-    if (
-        len(text) <= 3
-        or OSA.distance(text, other) > 1 + (len(text) > 8)
-        or text.endswith(other)
-        or other.endswith(text)
-    ):
+    is_near = len(text) > 3 and OSA.distance(text, other) <= (2 if len(text) > 8 else 1)
+    if not is_near or text.endswith(other) or other.endswith(text):
         return False
     return _NOT_NUMBER.sub("", text) == _NOT_NUMBER.sub("", other) and literal(unwrap(text)) != literal(unwrap(other))
 

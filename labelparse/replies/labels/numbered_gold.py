@@ -13,7 +13,8 @@ from labelparse.replies.rows.survey import SampledReply
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import as_integer
 
-_USUAL_ORDERS = (("No", "Yes"), ("False", "True"), ("negative", "positive"), ("negative", "neutral", "positive"))
+_NO_YES = [("No", "Yes"), ("False", "True")]
+_USUAL_ORDERS: list[tuple[str, ...]] = [*_NO_YES, ("negative", "positive"), ("negative", "neutral", "positive")]
 
 
 class _Confusion:
@@ -108,7 +109,7 @@ def place_in_choices(
 def _no_then_yes(labels: tuple[str, ...]) -> tuple[str, ...] | None:
     """1 is yes or true, in whichever order the labels are listed."""
     ordered = tuple(sorted(labels, key=str.casefold))
-    return ordered if tuple(map(str.title, ordered)) in _USUAL_ORDERS[:2] else None
+    return ordered if tuple(map(str.title, ordered)) in _NO_YES else None
 
 
 def labels_for_numbers(task: TaskLabels, numbers: set[int], sample: Sequence[SampledReply]) -> bool:
@@ -120,17 +121,12 @@ def labels_for_numbers(task: TaskLabels, numbers: set[int], sample: Sequence[Sam
     own = [*sorted(numbers), *([size] if lowest == 0 else [])]  # Replies may count from 1 where gold counts from 0.
     said = probe(map(str, own), [reply.output for reply in sample])
     counts = Counter(filter(None, said))
-    right_as_labels = sum(
-        int(label) == as_integer(reply.gold) for label, reply in zip(said, sample, strict=True) if label
-    )
-    orders: list[tuple[str, ...]] = [
-        order for order in _USUAL_ORDERS if len(order) == size and (lowest < 1 or size == 3)
-    ]
+    most_right = sum(int(label) == as_integer(each.gold) for label, each in zip(said, sample, strict=True) if label)
+    orders = [order for order in _USUAL_ORDERS if len(order) == size and (lowest < 1 or size == 3)]
     if lowest >= 0:
         orders.append(tuple(ascii_uppercase[:size]))
     if lowest == 0 and counts["0"] < counts[str(size)]:
         orders.append(tuple(map(str, range(1, size + 1))))
-    most_right = right_as_labels
     for order in orders if lowest in (-1, 0, 1) and size <= 26 else ():
         confusion = _confusion_with(order, sample)
         is_used = confusion.counts.total() >= len(sample) / 2 and confusion.right(lowest) > most_right

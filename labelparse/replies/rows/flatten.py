@@ -24,7 +24,7 @@ _DECODED = "\0decoded"
 
 def flat_rows(layout: Layout, rows: Numbered) -> Numbered:
     """The rows with their gold joined, their nested fields as columns, and one of the outputs each."""
-    columns = layout.columns
+    columns, list_path = layout.columns, layout.columns.list_path
     gold = columns.gold_file and load_gold(columns.gold_file[0], layout.settings)
     for number, row in rows:
         try:
@@ -32,9 +32,10 @@ def flat_rows(layout: Layout, rows: Numbered) -> Numbered:
                 row = gold.join(row, columns.gold_file[1], columns.roles.get("task"))
             if decoded := {name: as_literal(row[name]) for name in columns.literals if name in row}:
                 row = row | decoded | {_DECODED: (row, decoded)}
-            flat = [
-                each | {name: nested_value(each, name) for name in columns.nested} for each in _listed(columns, row)
-            ]
+            flat = _row_per_object(columns, list_path, row) if list_path else [dict(row)]
+            for each in flat:
+                for name in columns.nested:
+                    each[name] = nested_value(each, name)
         except ValueError as cause:
             raise layout.error(number, cause) from None
         if len(columns.outputs) > 1:
@@ -43,16 +44,14 @@ def flat_rows(layout: Layout, rows: Numbered) -> Numbered:
             yield number, each
 
 
-def _listed(columns: Columns, row: Row) -> list[Row]:
+def _row_per_object(columns: Columns, path: str, row: Row) -> list[Row]:
     """A row for each object in its list of replies."""
-    if not (path := columns.list_path):
-        return [row]
     name = path.rpartition("[")[0]
     name = json.loads(name) if name.startswith('"') else name
     # Objects that each have their own gold answer different questions.
     key = PART if columns.roles.get("gold", "").startswith(path) else PLACE
     objects = row[name] if isinstance(row.get(name), list) else []
-    return [row | {name: [each], key: place} for place, each in enumerate(objects)] or [row]
+    return [row | {name: [each], key: place} for place, each in enumerate(objects)] or [dict(row)]
 
 
 def unpacked(columns: Columns, roles: Mapping[str, str], row: Row) -> Iterator[tuple[Row, str, str | None]]:

@@ -68,9 +68,9 @@ def _task_names(tables: list[NamedTable]) -> dict[NamedTable, str]:
 def _items_make_tasks(groups: list[list[NamedTable]]) -> bool:
     """Other items alone make a task only where one model has both, and the names are not more likely models'."""
     tables = [table for group in groups for table in group]
-    runs = Counter(
-        run for group in groups for run in {(table.name.model, *each) for table in group for each in table.runs()}
-    )
+    runs = Counter[object]()
+    for group in groups:
+        runs.update({(table.name.model, run) for table in group for run in table.runs()})
     has_models = all(table.name.model or not table.lacks("model") for table in tables)
     return max(runs.values()) > 1 and not tables[0].layout.source.tool and (has_models or len(groups) < len(tables))
 
