@@ -3,7 +3,7 @@
     python bench/validation.py [--runs 500] [FOLDER_OF_ANNOTATED_REPLIES ...]
 
 Each run draws a sample of 100, annotates it truthfully and hides every other annotation. The intervals are those for
-the unread replies alone, so the truth is the score with every reply annotated. The report's also allow for the
+the unannotated replies alone, so the truth is the score with every reply annotated. The report's also allow for the
 sampling of items, and are wider. A folder holds JSON Lines with `reading` and `gold`.
 """
 
@@ -27,7 +27,7 @@ from labelparse.replies.annotation import Draw
 
 @dataclass
 class Population:
-    """By reply. A negative label is none. The figures are those of model 0."""
+    """By reply. A negative label is none. The statistics are those of model 0."""
 
     ids: np.ndarray
     model: np.ndarray
@@ -78,7 +78,7 @@ def real(rows):
 
 
 def corrections(population, seed, size=100, filled=None, skips=False):
-    """By figure, the correction from one sample and the true one."""
+    """By statistic, the correction from one sample and the true one."""
     sizes = np.bincount(population.model)
     ranking = stratified.rank_replies(population.ids, population.model, population.stratum, sizes, seed)
     drawn, thresholds = stratified.choose_rows(ranking, np.ones(len(ranking.ids), bool), size, None, None)
@@ -129,18 +129,21 @@ def macro_f1(gold, labels):
 
 
 def measure(population, runs, **options):
-    """By figure: coverage, mean width and the estimate's mean error."""
+    """By statistic: coverage, mean width and the estimate's mean error."""
     results = defaultdict(list)
     for seed in range(runs):
-        for figure, (correction, start, truth) in corrections(population, seed, **options)[1].items():
+        for statistic, (correction, start, truth) in corrections(population, seed, **options)[1].items():
             low, high = np.clip(np.add(start, correction.ends), 0, 1)
-            results[figure].append((low - 1e-9 <= truth <= high + 1e-9, high - low, start + correction.value - truth))
-    return {figure: np.mean(each, axis=0) for figure, each in results.items()}
+            results[statistic].append(
+                (low - 1e-9 <= truth <= high + 1e-9, high - low, start + correction.value - truth)
+            )
+    return {statistic: np.mean(each, axis=0) for statistic, each in results.items()}
 
 
 def show(name, results):
     texts = (
-        f"{figure} {held:6.1%} ±{width / 2:.3f} ({error:+.3f})" for figure, (held, width, error) in results.items()
+        f"{statistic} {held:6.1%} ±{width / 2:.3f} ({error:+.3f})"
+        for statistic, (held, width, error) in results.items()
     )
     print(f"{name:44}", *texts, sep="  ", flush=True)
 
