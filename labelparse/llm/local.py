@@ -23,6 +23,7 @@ with needs_extra("local"):
 
 TEMPLATE_DATE = datetime(2026, 1, 1)
 """The date that a chat template gets for today, so that a prompt is the same on every day."""
+# The call is replaced in the template's text, since transformers lets no function through as a variable.
 _TODAY = re.compile(r"""strftime_now\(\s*("[^"]*"|'[^']*')\s*\)""")
 _LAST_TAG = re.compile(r"[<\[◁][^\s<\[◁]+\s*\Z")
 # Replaces a message's text while a chat template is applied. These characters are for private use.

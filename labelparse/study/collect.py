@@ -145,9 +145,8 @@ class Collector:
         """The folder's manifest once `jobs` are added. Raises ValueError if a setting has changed."""
         old, new = self._stored_manifest(), self.plan.manifest()
         if old:
-            new.models = {
-                name: _identity(spec, old.models[name]) for name, spec in self._specs.items() if name in old.models
-            }
+            known = (spec for spec in self.study.models if spec.name in old.models)
+            new.models = {spec.name: _identity(spec, old.models[spec.name]) for spec in known}
         elif (self.folder / REPLIES).exists():
             raise ValueError(f"{self.folder} has a {REPLIES} but no {MANIFEST}: collect into another folder with --out")
         new.models |= {job.spec.name: job.model.identity() | job.spec.identity() for job in jobs}

@@ -20,7 +20,7 @@ _WRITTEN = ("id", "result", "audited")
 
 
 class Pruned(NamedTuple):
-    """The examples by id. Of those kept, the reference would let each of the last two kinds go alone."""
+    """The examples by id. The last two lists name those that are kept although their own verdict is `prune`."""
 
     kept: list[str]
     dropped: list[str]
@@ -66,9 +66,8 @@ def prune(collector: Collector, output: Path, run: Callable[[Collector], Collect
     write_rows((_row(each, results[each.item.id]) for each in kept), output, format, marked=True)
     prunable = [name for name, own in results.items() if all(row["verdict"] == PRUNE for row in own)]
     for_parsers = [name for name in prunable if name not in unneeded]
-    return Pruned(
-        [each.item.id for each in kept], dropped, for_parsers, [name for name in unneeded if name not in dropped]
-    )
+    put_back = [name for name in unneeded if name not in dropped]
+    return Pruned([each.item.id for each in kept], dropped, for_parsers, put_back)
 
 
 def _check_output(output: Path, collector: Collector) -> None:
