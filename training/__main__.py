@@ -9,18 +9,19 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from labelparse.parsing.verdict.model import WEIGHTS, Scorer
+from labelparse.parsing.verdict.ensemble import WEIGHTS, Ensemble
 from training import mixture
 from training.ablation import PLACES, ablation_losses, ablation_report
-from training.evaluate import Prediction, predict, report
+from training.evaluate import Prediction, predict, report, threshold_report
 from training.examples import Tokens, vocabulary
 from training.fit import fit, vocabulary_indexes
-from training.network import Network, save
 from training.rows import OWN, SOURCES, Row, corpus_rows, read_rows, source_groups
+from training.torch_network import TorchNetwork, save
 from training.unread import label_unread
 from training.word_vectors import word_vectors
 
-STEPS = 5000
+NETWORKS = 4
+STEPS = 2500
 
 
 def arguments() -> argparse.Namespace:
@@ -31,7 +32,8 @@ def arguments() -> argparse.Namespace:
     add("--plain", nargs="*", type=Path, default=[], help="files of plain cases, which must all be read right")
     add("--dry-run", action="store_true", help="cross-validate, and write no weights")
     add("--folds", type=int, default=5, help="0 skips the cross-validation")
-    add("--steps", type=int, default=STEPS, help="batches in each training run")
+    add("--networks", type=int, default=NETWORKS, help="networks in the ensemble, which differ by their seeds")
+    add("--steps", type=int, default=STEPS, help="batches to train each network on")
     add("--generated", type=int, default=mixture.GENERATED, help="replies to make from templates")
     add("--seed", type=int, default=0)
     add("--out", type=Path, default=WEIGHTS, help="where the weights go; by default into the package")
@@ -74,30 +76,34 @@ def main() -> None:
 
     vectors = word_vectors(words_of(items), (item.row.output for item in items if item.part in ("read", "written")))
 
-    def train(chosen: list[mixture.Item], path: Path) -> tuple[Network, list[str]]:
+    def train(chosen: list[mixture.Item], path: Path) -> tuple[TorchNetwork, list[str]]:
         words, examples = words_of(chosen), [item.example for item in chosen]
         pretrained = torch.stack([vectors[word] for word in words])
         must_pass = [item.example for item in chosen if item.part == "plain"]
-        network = fit(examples, mixture.weights(chosen), must_pass, tokens, words, pretrained, args.steps, args.seed)
-        save(network, words, path)
-        return network, words
+        weights, seeds = mixture.weights(chosen), range(args.seed, args.seed + args.networks)
+        networks = [fit(examples, weights, must_pass, tokens, words, pretrained, args.steps, seed) for seed in seeds]
+        save(networks, words, path)
+        return networks[0], words
 
     if not args.dry_run:
         train(items, args.out)
-        print(f"Wrote {args.out}: digest {Scorer(args.out).digest}, {args.out.stat().st_size:,} bytes.", flush=True)
+        print(f"Wrote {args.out}: digest {Ensemble(args.out).digest}, {args.out.stat().st_size:,} bytes.", flush=True)
     held_out: list[Prediction] = []
+    unthresholded: list[Prediction] = []
     ablation = torch.zeros(len(PLACES))
     with TemporaryDirectory() as folder:
         for fold in range(args.folds):
             network, words = train(
                 [item for item in items if fold_of(item.row) != fold], path := Path(folder, "fold.npz")
             )
-            held_out += predict([row for row in real if fold_of(row) == fold], Scorer(path))
+            test_rows, model = [row for row in real if fold_of(row) == fold], Ensemble(path)
+            held_out += predict(test_rows, model)
+            unthresholded += predict(test_rows, model, min_confidence=0)
             if unseen := [item.example for item in items if item.part == "read" and fold_of(item.row) == fold]:
                 ablation += ablation_losses(network, unseen, vocabulary_indexes(tokens, words))
     if held_out:
         print(f"{args.folds}-fold cross-validation, with whole sources left out:\n\n{report(held_out)}")
-        print(ablation_report(ablation))
+        print(f"\n{threshold_report(unthresholded)}\n\n{ablation_report(ablation)}")
     if args.predictions:
         lines = ({"id": each.row.id, "label": each.label, "confidence": each.confidence} for each in held_out)
         args.predictions.write_text("".join(json.dumps(line) + "\n" for line in lines), "utf-8")

@@ -7,18 +7,18 @@ from torch import Tensor
 
 from labelparse.parsing.verdict.features import AFTER, BEFORE, SIZES, UNKNOWN
 from training.examples import Example
-from training.network import Network, batch_of, losses
+from training.torch_network import TorchNetwork, batch_of, losses
 
 PLACES = {
     "nothing": [],
-    "the words over 12 before": list(range(BEFORE - 12)),
-    "the words over 6 after": list(range(BEFORE + 7, BEFORE + AFTER + 1)),
+    "the words over 8 before": list(range(BEFORE - 8)),
+    "the words over 4 after": list(range(BEFORE + 5, BEFORE + AFTER + 1)),
     # The first two groups of indexes are tokens, and the third says what is asked.
     **{name: [place] for place, name in enumerate(list(SIZES)[3:], BEFORE + AFTER + 2)},
 }
 
 
-def ablation_losses(network: Network, examples: Sequence[Example], indexes: Tensor) -> Tensor:
+def ablation_losses(network: TorchNetwork, examples: Sequence[Example], indexes: Tensor) -> Tensor:
     """The summed loss with each entry of PLACES hidden in turn."""
     batch = batch_of(examples)
     inputs = indexes[batch.inputs]

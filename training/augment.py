@@ -6,9 +6,8 @@ from dataclasses import replace
 from random import Random
 
 from labelparse.parsing.normalize import fold
-from labelparse.parsing.verdict import features
-from labelparse.parsing.verdict.mentions import KEY, KEY_AND_TEXT, NAME, NUMBER, TEXT, VARIANT, Mention
-from training.examples import passage_of
+from labelparse.parsing.verdict.mentions import KEY, KEY_AND_TEXT, NAME, NUMBER, TEXT, VARIANT
+from training.examples import mentions_of
 from training.rows import Row
 from training.templates import LABEL_WORDS, PHRASES, Writer
 
@@ -40,7 +39,7 @@ class Augmenter:
     def variants(self, row: Row, count: int, is_own: bool) -> Iterator[Row]:
         """Up to `count` rows, each changed once or twice. The project's own are short, so they get more padding."""
         changes: list[Callable[[Row], Row | None]] = [self.restyle, self.rename, self.wrap, self.pad, self.cut]
-        changes += [self.forget_options, self.forget_options]
+        changes += [self.forget_options, self.forget_options, self.renumber, self.loop, self.lengthen]
         if is_own:
             changes += [self.rename, self.rename, self.pad, self.pad]
         if not row.multiple:
@@ -71,13 +70,30 @@ class Augmenter:
         """The same reply where only the keys are known, if it gives its answer by key."""
         if not isinstance(row.labels, dict) or not row.reading:
             return None
-        kinds = [kind for _, _, label, kind in _mentions(row) if label >= 0 and list(row.labels)[label] in row.reading]
+        kinds = [
+            kind for _, _, label, kind in mentions_of(row) if label >= 0 and list(row.labels)[label] in row.reading
+        ]
         is_keyed = kinds and (kinds[0] == KEY_AND_TEXT or {KEY, KEY_AND_TEXT} >= set(kinds))
         return replace(row, labels=list(row.labels)) if is_keyed else None
 
+    def renumber(self, row: Row) -> Row | None:
+        """The same reply with numbers for keys in place of letters."""
+        keys, text = list(row.labels), fold(row.output)
+        mentions = [each for each in mentions_of(row) if each[2] >= 0 and each[3] != TEXT]
+        if row.multiple or not mentions or not all(len(key) == 1 and key.isalpha() for key in keys):
+            return None
+        if any(kind not in (KEY, KEY_AND_TEXT) or text[start] != keys[label] for start, _, label, kind in mentions):
+            return None
+        numbers = {key: str(number) for number, key in enumerate(keys, 1)}
+        labels = (
+            {numbers[key]: row.labels[key] for key in keys} if isinstance(row.labels, dict) else [*numbers.values()]
+        )
+        output = _replaced(row, [(start, start + 1, numbers[keys[label]]) for start, _, label, _ in mentions])
+        return replace(row, output=output, labels=labels, reading=numbers.get(str(row.reading)))
+
     def rename(self, row: Row) -> Row | None:
         """The same reply about other labels, which may be of another kind: letters, numbers or options' texts."""
-        mentions = [each for each in _mentions(row) if each[2] >= 0]
+        mentions = [each for each in mentions_of(row) if each[2] >= 0]
         named = list(dict.fromkeys(label for _, _, label, _ in mentions))
         are_words = all(kind in (NAME, VARIANT, TEXT, KEY_AND_TEXT) for *_, kind in mentions)
         if not mentions or not are_words or row.implied or row.why == "off-list" or len(named) > 4:
@@ -97,7 +113,7 @@ class Augmenter:
     def wrap(self, row: Row) -> Row | None:
         """Every mention that stands free, in quotes or brackets or bold."""
         text, wrapping = fold(row.output), self.random.choice(_WRAPPINGS)
-        mentions = _mentions(row) if row.reading else []
+        mentions = mentions_of(row) if row.reading else []
         free = [(a, b) for a, b, _, kind in mentions if text[a - 1 : a] in " \n" and text[b : b + 1] in ".,\n"]
         return (
             replace(row, output=_replaced(row, [(a, b, wrapping.format(text[a:b])) for a, b in free])) if free else None
@@ -120,17 +136,36 @@ class Augmenter:
 
     def cut(self, row: Row) -> Row | None:
         """A reply that opens with its answer and closes on no other, cut off in its explanation."""
-        mentions = _mentions(row)
-        if row.multiple or len(row.output) < 150 or not mentions or mentions[0][0] > 25:
+        mentions = mentions_of(row)
+        if row.multiple or not mentions or mentions[0][0] > 25 or len(row.output) < mentions[0][1] + 20:
             return None
-        if mentions[0][2] < 0 or list(row.labels)[mentions[0][2]] != row.reading or row.reading in ("A", "a", "1"):
+        may_be_a_list = row.reading in ("A", "a", "1") and len(mentions) > 1
+        if mentions[0][2] < 0 or list(row.labels)[mentions[0][2]] != row.reading or may_be_a_list:
             return None
-        text = fold(row.output)
-        return replace(row, output=text[: self.random.randrange(min(mentions[0][1] + 40, len(text) - 1), len(text))])
+        text, least = fold(row.output), mentions[0][1] + (40 if len(mentions) > 1 else 6)
+        return replace(row, output=text[: self.random.randrange(min(least, len(text) - 1), len(text))])
+
+    def loop(self, row: Row) -> Row | None:
+        """A reply that repeats its last line, or all of itself, as a model does when it is stuck."""
+        text = row.output.strip()
+        if "<" in text or len(text) > 600 or not mentions_of(row) or self.random.random() < 0.6:
+            return None
+        repeated = self.random.choice((text, text.rpartition("\n")[2]))
+        gap = self.random.choice(("\n", "\n\n", " " if text.endswith(".") else "\n"))
+        tail = (gap + repeated) * self.random.choice((2, 3, 6, 15))
+        return replace(row, output=text + tail + (gap + repeated)[: self.random.randrange(len(repeated) + 1)])
+
+    def lengthen(self, row: Row) -> Row | None:
+        """A long reply with its middle paragraphs several times over, so that it has many mentions."""
+        paragraphs = row.output.strip().split("\n\n")
+        if "<" in row.output or len(paragraphs) < 4 or len(mentions_of(row)) < 4:
+            return None
+        first, *middle, last = paragraphs
+        return replace(row, output="\n\n".join([first, *middle * self.random.choice((2, 3, 5)), last]))
 
     def cut_early(self, row: Row) -> Row | None:
         """A long reply that ends on its answer, cut off after it names other labels and before it names that one."""
-        mentions = _mentions(row)
+        mentions = mentions_of(row)
         own = [start for start, _, label, _ in mentions if label >= 0 and list(row.labels)[label] == row.reading]
         if not own or row.implied or len(row.output) - own[-1] > 120 or own[0] < max(200, mentions[0][1] + 80):
             return None
@@ -139,7 +174,7 @@ class Augmenter:
 
     def change_verdict(self, row: Row) -> Row | None:
         """Another label in a last line such as "Answer: B", which stands whatever came before it."""
-        mentions, text = _mentions(row), fold(row.output).rstrip()
+        mentions, text = mentions_of(row), fold(row.output).rstrip()
         if len(mentions) < 2 or not row.reading or row.implied:
             return None
         start, end, label, kind = mentions[-1]
@@ -154,7 +189,7 @@ class Augmenter:
         if not row.reading or row.implied or len(row.output) > 500 or "<" in row.output:
             return None
         text, writer = row.output.rstrip(), self._writer(row)
-        answers = [each for each in _mentions(row) if each[2] >= 0]
+        answers = [each for each in mentions_of(row) if each[2] >= 0]
         header = self.random.choice(PHRASES["new-example"])
         for _ in range(self.random.choice((1, 1, 2, 3))):
             other = self.random.choice(list(row.labels))
@@ -169,7 +204,7 @@ class Augmenter:
         """An echoed prompt or someone else's verdict before an answer, or a remark on another label after it."""
         if not isinstance(row.reading, str) or row.implied or "<" in row.output or len(row.labels) < 2:
             return None
-        writer, mentions = self._writer(row), _mentions(row)
+        writer, mentions = self._writer(row), mentions_of(row)
         if len({label for _, _, label, _ in mentions}) != 1 or (len(mentions) > 1 and len(row.output) > 300):
             return None
         if self.random.random() < 0.5:
@@ -178,7 +213,7 @@ class Augmenter:
 
     def undo(self, row: Row) -> Row | None:
         """The only mention joined to another label by "or", or replaced by a word that is no label."""
-        mentions = _mentions(row)
+        mentions = mentions_of(row)
         if not isinstance(row.reading, str) or row.implied or len(mentions) != 1 or len(row.labels) < 2:
             return None
         start, end, _, kind = mentions[0]
@@ -198,7 +233,7 @@ class Augmenter:
 
     def off_list(self, row: Row) -> Row | None:
         """A word that is no label in place of every mention of the answer. The labels that remain are not chosen."""
-        mentions = _mentions(row)
+        mentions = mentions_of(row)
         own = [each for each in mentions if each[2] >= 0 and list(row.labels)[each[2]] == row.reading]
         if not own or len(own) == len(mentions) or row.implied or any(kind not in (NAME, VARIANT) for *_, kind in own):
             return None
@@ -213,14 +248,6 @@ class Augmenter:
 
     def _padding(self) -> str:
         return " ".join(self.random.choices(self.sentences, k=self.random.choice((1, 1, 2, 4, 10))))
-
-
-def _mentions(row: Row) -> list[Mention]:
-    """The mentions in a plain reply, with their places in its folded text."""
-    passage = passage_of(row)
-    if not passage or passage.part != features.ANSWER:
-        return []
-    return [(start + passage.start, end + passage.start, label, kind) for start, end, label, kind in passage.mentions]
 
 
 def _replaced(row: Row, changes: Sequence[tuple[int, int, str]]) -> str:

@@ -11,7 +11,7 @@ from labelparse.parsing.normalize import fold
 from labelparse.parsing.parser import MIN_CONFIDENCE
 from labelparse.parsing.result import LayerResult
 from labelparse.parsing.verdict import reader
-from labelparse.parsing.verdict.model import Scorer
+from labelparse.parsing.verdict.ensemble import Ensemble
 from training.rows import Row
 
 
@@ -33,10 +33,10 @@ class Prediction(NamedTuple):
         return self.label is not None and not self.is_right
 
 
-def predict(rows: Sequence[Row], model: Scorer) -> list[Prediction]:
+def predict(rows: Sequence[Row], model: Ensemble, min_confidence: float = MIN_CONFIDENCE) -> list[Prediction]:
     steps = [reader.prepare(fold(row.output), LabelSet(row.labels), None, row.multiple) for row in rows]
     passages = [step for step in steps if isinstance(step, reader.Passage)]
-    scored = iter(reader.read(passages, [MIN_CONFIDENCE] * len(passages), model, explain=False))
+    scored = iter(reader.read(passages, [min_confidence] * len(passages), model, explain=False))
     predictions = []
     for row, step in zip(rows, steps, strict=True):
         result, names = step if isinstance(step, LayerResult) else next(scored), list(row.labels)
@@ -79,4 +79,19 @@ def report(predictions: Sequence[Prediction]) -> str:
     with_reason = [each for each in predictions if each.row.why and each.label is None and not each.row.multiple]
     if agreed := [each.row.why == ("no-answer" if each.reason == "truncated" else each.reason) for each in with_reason]:
         lines.append(f"Where both give no label, the reason agrees on {np.mean(agreed):.0%} of {len(agreed):,} rows.")
+    return "\n".join(lines)
+
+
+def threshold_report(predictions: Sequence[Prediction]) -> str:
+    """From predictions at a `min_confidence` of 0: the uniform rows' scores at each threshold, and the others' cost.
+
+    The cost counts a wrong label as three missed ones. A threshold is picked by it, and not on the rows reported.
+    """
+    lines = ["| min_confidence | Uniform: right % | Wrong label % | Other rows: cost |", "| --- " * 4 + "|"]
+    for threshold in np.arange(50, 100, 5) / 100:
+        kept = [each if each.confidence >= threshold else each._replace(label=None) for each in predictions]
+        uniform = [(each.is_right, each.is_wrong) for each in kept if each.row.draw == "uniform"]
+        right, wrong = 100 * np.mean(uniform, 0) if uniform else (np.nan, np.nan)
+        cost = sum(3 if each.is_wrong else not each.is_right for each in kept if each.row.draw != "uniform")
+        lines.append(f"| {threshold:.2f} | {right:.2f} | {wrong:.2f} | {cost:,} |")
     return "\n".join(lines)

@@ -10,6 +10,7 @@ from labelparse.parsing.labels import LabelSet
 from labelparse.parsing.normalize import fold
 from labelparse.parsing.verdict import features, reader
 from labelparse.parsing.verdict.choice import PREDICTED_REASONS
+from labelparse.parsing.verdict.mentions import Mention
 from training.rows import OWN, Row
 
 NO_REASON = -100
@@ -39,6 +40,14 @@ def passage_of(row: Row) -> reader.Passage | None:
     text = fold(row.output)
     found = reader.prepare(text, LabelSet(row.labels), None, row.multiple) if text.strip() else None
     return found if isinstance(found, reader.Passage) else None
+
+
+def mentions_of(row: Row) -> list[Mention]:
+    """The mentions in a plain reply, with their places in its folded text."""
+    passage = passage_of(row)
+    if not passage or passage.part != features.ANSWER:
+        return []
+    return [(start + passage.start, end + passage.start, label, kind) for start, end, label, kind in passage.mentions]
 
 
 def example_of(row: Row, tokens: Tokens) -> Example | None:

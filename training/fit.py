@@ -9,7 +9,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from labelparse.parsing.verdict.features import AFTER, BEFORE, FIRST_WORD, UNKNOWN, WIDTH
 from training.examples import Example, Tokens
-from training.network import Network, batch_of, losses
+from training.torch_network import TorchNetwork, batch_of, losses
 
 BATCH_SIZE = 256
 LEARNING_RATE = 5e-3
@@ -44,7 +44,7 @@ def fit(
     pretrained: Tensor,
     steps: int,
     seed: int,
-) -> Network:
+) -> TorchNetwork:
     """Train on examples drawn by their weights, and give the running average of the network's weights.
 
     From half way on, those of the `plain` examples that are still misread are added to the batches.
@@ -53,7 +53,7 @@ def fit(
     random = np.random.default_rng(seed)
     indexes = vocabulary_indexes(tokens, words)
     is_word = torch.tensor([False] * FIRST_WORD + [word[0].isalpha() for word in words])
-    network = Network(pretrained)
+    network = TorchNetwork(pretrained)
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.97))
     optimizer = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
@@ -79,11 +79,11 @@ def fit(
         schedule.step()
         if step % max(steps // 500, 1) == 0 or step == steps - 1:  # So it spans the same share of any run.
             average.update_parameters(network)
-    assert isinstance(average.module, Network)
+    assert isinstance(average.module, TorchNetwork)
     return average.module.eval()
 
 
-def _misread(network: Network, examples: Sequence[Example], indexes: Tensor) -> list[Example]:
+def _misread(network: TorchNetwork, examples: Sequence[Example], indexes: Tensor) -> list[Example]:
     """The examples that the network gets wrong, or right with little margin."""
     found = []
     network.eval()

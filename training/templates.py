@@ -108,7 +108,8 @@ class Writer:
         """A line on each label: one way to head it, then a phrase from `right` or `wrong`. `-` leaves a label out."""
         heading, gap = self.random.choice(PHRASES[head]), self.fill(f"«{separator}»")
         heading = _CHOICE.sub(lambda found: self.random.choice(found[1].split("¦")), heading)
-        pools = [(label, right if label in self.chosen else wrong) for label in self.labels]
+        in_order = list(self.labels)[:: self.random.choice((1,) * 9 + (-1,))]
+        pools = [(label, right if label in self.chosen else wrong) for label in in_order]
         return gap.join(self.fill(f"{heading}«{pool}»", label) for label, pool in pools if pool != "-")
 
 

@@ -5,8 +5,10 @@ from enum import Enum, EnumType
 from functools import cached_property, lru_cache
 from typing import Any, Literal, get_args, get_origin
 
+from labelparse.parsing.inputs import is_missing
 from labelparse.parsing.matching import ClassIndex, OptionIndex
 from labelparse.parsing.normalize import fold
+from labelparse.parsing.options import keyed_texts
 from labelparse.parsing.spellings import literal
 
 Aliases = Mapping[Any, str | Iterable[str]]
@@ -65,7 +67,8 @@ class LabelSet:
     def __init__(self, labels: Any, aliases: Aliases | None = None) -> None:
         members: Iterable[tuple[str, int]] = ()
         if isinstance(labels, (dict, Mapping)):
-            self.values, self.texts = tuple(labels), tuple(map(str, labels.values()))
+            options = dict(keyed_texts(labels)) if "label" in labels else labels
+            self.values, self.texts = tuple(options), tuple(map(str, options.values()))
         elif get_origin(labels) is Literal:
             self.values = get_args(labels)
         elif isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
@@ -123,6 +126,6 @@ class LabelSet:
 def _name(value: Any) -> str:
     if isinstance(value, Enum):
         return value.value if isinstance(value.value, str) else value.name
-    if value is None or value != value:
+    if is_missing(value):
         raise ValueError(f"{value!r} cannot be a label, since it stands for no label; write it as text")
     return str(value)

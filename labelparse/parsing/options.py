@@ -1,9 +1,11 @@
 """How data sets and evaluation tools write a question's options."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
+
+from labelparse.parsing.inputs import as_list
 
 
 @lru_cache(maxsize=64)
@@ -14,7 +16,13 @@ def default_keys(count: int) -> tuple[str, ...]:
 
 def keyed_texts(options: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
     """Each key with its text. ARC, OpenBookQA and CommonsenseQA keep keys and texts in two lists."""
-    in_lists = isinstance(options.get("label"), list | tuple) and isinstance(options.get("text"), list | tuple)
-    pairs = zip(options["label"], options["text"], strict=False) if in_lists else options.items()
+    pairs: Iterable[tuple[Any, Any]] = options.items()
+    if _is_list(options.get("label")) and _is_list(options.get("text")):
+        pairs = zip(as_list(options["label"]), as_list(options["text"]), strict=False)
     # A table gives every row every key that any row has.
     return [(key, text) for key, text in pairs if text is not None]
+
+
+def _is_list(value: Any) -> bool:
+    """Whether a value is a list or an array, as which pandas reads a list from Parquet."""
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1

@@ -19,7 +19,7 @@ from labelparse.version import __version__
 
 MAX_LENGTH = 10_000_000
 """The most characters that a reply may have."""
-MIN_CONFIDENCE = 0.85
+MIN_CONFIDENCE = 0.7
 """The default. On held-out replies it costs least when a wrong label counts as three missed ones."""
 BATCH_SIZE = 512
 
@@ -52,10 +52,11 @@ class Parser:
     Args:
         labels: Class names, `{key: text}` options, an Enum or a Literal.
         aliases: More spellings for some labels, such as `{"World": ["International"]}`.
-        layers: Which layers to ask, in order. The default is exact, verdict.
+        layers: Which of `exact`, `verdict`, `substring`, `regex`, `last` and `fuzzy` to ask, in order. By default the
+            first two.
         field: The JSON key, tag or line heading that holds the answer.
         rescore: A model to ask about the non-empty replies on which the layers abstain.
-        min_confidence: A label with a lower confidence is not given, and the reason is `unsure`. By default 0.85.
+        min_confidence: A label with a lower confidence is not given, and the reason is `unsure`. By default 0.7.
         multiple: Read several labels a reply, as a tuple in the labels' order. `()` means that none applies.
     """
 
@@ -122,11 +123,11 @@ class Parser:
         """The label that a reply gives, or None. A reply is text, None or a model's response."""
         if type(reply) is str and len(reply) < 64 and reply in self._bare:
             return self._labels.values[self._bare[reply]]
-        return self._label(_decide([self], [_unpacked(reply)[0]], False)[0][1])
+        return self._label(_decide([self], [unpack(reply)[0]], False)[0][1])
 
     def parse_many(self, replies: Iterable[Any]) -> Any:
         """The label of each reply, as a list, or as a Series with the same index if given a pandas Series."""
-        texts = [_unpacked(reply)[0] for reply in as_list(replies)]
+        texts = [reply if type(reply) is str else unpack(reply)[0] for reply in as_list(replies)]
         distinct = list(dict.fromkeys(texts))
         decisions = _decide([self] * len(distinct), distinct, False)
         labels = {text: self._label(result) for text, (_, result) in zip(distinct, decisions, strict=True)}
@@ -195,7 +196,7 @@ def explain_pairs(
     """Explain each reply with its own parser, in batches. This suits questions that each have their own options."""
     if finish_reasons is not None and len(finish_reasons) != len(replies):
         raise ValueError(f"there are {len(replies)} replies but {len(finish_reasons)} finish reasons")
-    unpacked = list(map(_unpacked, replies))
+    unpacked = list(map(unpack, replies))
     decisions = _decide(parsers, [text for text, _ in unpacked], candidates)
     given = repeat(None) if finish_reasons is None else finish_reasons
     return [
@@ -246,10 +247,6 @@ def _rescore(parsers: Sequence[Parser], replies: Sequence[str], decisions: list[
                 decisions[place] = ("rescore", LayerResult(index, None, "model"))
 
 
-def _unpacked(reply: Any) -> tuple[str, str | None]:
-    return (reply, None) if isinstance(reply, str) else unpack(reply)
-
-
 def _checked(layers: Iterable[str], rescore: Rescore | None) -> tuple[str, ...]:
     names = (layers,) if isinstance(layers, str) else tuple(layers)
     for name in names:
@@ -277,10 +274,10 @@ def parse(
         reply: Text, None or a model's response.
         labels: Class names, `{key: text}` options, an Enum or a Literal.
         aliases: More spellings for some labels, such as `{"World": ["International"]}`.
-        layers: Which layers to ask, in order. The default is exact, verdict.
+        layers: Which layers to ask, in order. By default `exact`, then `verdict`.
         field: The JSON key, tag or line heading that holds the answer.
         rescore: A model to ask if the layers abstain.
-        min_confidence: A label with a lower confidence is not given. By default 0.85.
+        min_confidence: A label with a lower confidence is not given. By default 0.7.
         multiple: Read several labels, as a tuple in the labels' order. `()` means that none applies.
     """
     settings: dict[str, Any] = {"field": field, "rescore": rescore, "min_confidence": min_confidence}

@@ -30,7 +30,8 @@ class Reading(NamedTuple):
 
     Attributes:
         label: The label, or None. With `multiple=True`, a tuple of labels or None.
-        reason: Why there is no label, or None if there is one.
+        reason: Why there is no label, or None if there is one: `empty`, `no-answer`, `ambiguous`, `off-list`,
+            `refusal`, `truncated` or `unsure`.
         layer: The layer that decided.
         rule: What decided within that layer, such as `json` or the kind of mention.
         span: Where the deciding words are in the raw reply.

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -204,3 +205,14 @@ def test_an_alias_with_nothing_visible_is_refused(alias):
 def test_an_empty_span_at_the_end_stays_within_the_reply():
     reply = "</answer>é<answer>"
     assert Parser({"A": "x", "B": "."}, layers=["fuzzy"]).explain(reply).span == (len(reply), len(reply))
+
+
+@pytest.mark.parametrize("column", [list, np.array])
+def test_options_may_come_as_lists_of_keys_and_texts_as_in_arc(column):
+    assert parse("It must be Rome.", {"text": column(["Paris", "Rome"]), "label": column(["A", "B"])}) == "B"
+
+
+@pytest.mark.parametrize("missing", [None, float("nan"), pd.NA])
+def test_a_missing_value_is_no_label(missing):
+    with pytest.raises(ValueError, match="cannot be a label"):
+        Parser(["up", missing])

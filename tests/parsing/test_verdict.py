@@ -49,6 +49,15 @@ def rows(*paths):
         (SCALE, "I found 2 errors, so I would rate it 3/5.", "3"),
         (SCALE, "Fluency: 5\nAccuracy: 2\n\nOverall: 3", "3"),
         (SCALE, "I give it four stars.", "4"),
+        (["A", "B"], "Assistant A: thorough, but the evidence is mixed.\n\nAssistant B: exact.\n\nAnswer: B", "B"),
+        (SCALE[:3], "Reply 1 is vague, and reply 2 misreads the question. Neither is of use.\n\n3", "3"),
+        # Loops, and a verdict on every label
+        (["true", "false"], "I think that the claim is true.\n" * 20 + "I think", "true"),
+        (NEWS, "My vote goes to World.\nMy vote goes to Sports.\nMy vote goes to Business.", None),
+        (NEWS, "Had the format been <answer>World</answer>, I could have complied.", None),
+        # Reasoning that is cut off
+        (NEWS, "<think>It is about a merger, which points to Business. But wait, could it be World? The firms", None),
+        (NEWS, "<think>It is about a merger. Not Sports. So the answer is Business. Let me check the", "Business"),
         # Keys in other scripts, or of several words
         ({"А": "медь", "Б": "гранит"}, "Ответ: Б) гранит", "Б"),
         ({"甲": "铜", "乙": "花岗岩"}, "答案：乙", "乙"),

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from labelparse.parsing.verdict.model import Scorer
+from labelparse.parsing.verdict.ensemble import Ensemble
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.slow
 
 
 def train(folder, *flags):
-    command = [sys.executable, "-m", "training", folder, "--steps=200", "--generated=700", *flags]
+    command = [sys.executable, "-m", "training", folder, "--networks=2", "--steps=200", "--generated=700", *flags]
     return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
 
 
@@ -31,6 +31,6 @@ def test_one_command_trains_cross_validates_and_keeps_private_words_out(tmp_path
     right, wrong = re.search(r"\| uniform \| 40 \| (\S+) \| (\S+) \|", printed).groups()
     assert float(right) >= 90
     assert float(wrong) == 0
-    words = Scorer(tmp_path / "weights.npz").words
+    words = Ensemble(tmp_path / "weights.npz").words
     assert "vbnmk" in words
     assert not {"qqqjjj", "zqxwva"} & words.keys()

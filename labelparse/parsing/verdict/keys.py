@@ -19,6 +19,16 @@ _NUMBER = re.compile(
     rf"([-.\d](?<!{_ALNUM}.)(?<![.^/].)(?<![^\W_]_.)(?<!\d[,:].)(?<![)}}]-)(?:(?<=\d)|(?=\d))\d*+(?:\.\d++)?+)"
     r"( ?(?:/|out of) ?(\d++))?+(?![A-Za-z%^]|[.,:]\d)"
 )
+# What makes a letter part of a word in another script, of an abbreviation or of a formula.
+_JOINED_BEFORE = re.compile(
+    rf"(?<=[{LETTERS}\\°^])|(?<={_ALNUM}['_])|(?<=[a-z]\.)[a-z]|(?<=(?:vec|hat|rac)\{{)|(?<=[}}_^]\{{)"
+)
+_JOINED_AFTER = re.compile(
+    rf"[{LETTERS}]|\}}?[_^][\w{{\\](?<!__)|(?<=[a-zI])['-][a-z]|\.[A-Za-z]\b| ?= ?[^A-Z ]|\+\+|#(?![a-z])"
+    # Before another word, a letter that is itself a word is a key only in a few phrases.
+    rf"|(?<=[I{''.join(LISTS['letter-words'])}])(?<!option .)(?<!answer .)"
+    rf" (?!(?:{'|'.join(LISTS['after-key'])})\b)[*\"']*{_ALNUM}"
+)
 _CLOSES_KEY = re.compile(r"""[).:\]*"'<。]|\s*$|\n""")
 # An "A" that opens a sentence, before a word that cannot follow a key.
 _ARTICLE = re.compile(
@@ -39,15 +49,9 @@ def keys_of(names: Sequence[str]) -> tuple[dict[str, int], set[int]]:
 
 
 def _letter_pattern(letters: str) -> re.Pattern[str]:
-    """Letters that are no part of a word, an abbreviation or a formula."""
-    before = rf"(?<!{_ALNUM}.)(?<!{_ALNUM}['_].)(?<![a-z]\.[a-z])(?<![\\°^].)(?<!(?:vec|hat|rac)\{{.)(?<![}}_^]\{{.)"
-    after = rf"{_ALNUM}|\}}?[_^][\w{{\\](?<!__)|(?<=[a-zI])['-][a-z]|\.[A-Za-z]\b| ?= ?[^A-Z ]|\+\+|#(?![a-z])"
-    # Before another word, a letter that is itself a word is a key only in a few phrases.
-    is_word = (
-        rf"(?<=[I{''.join(LISTS['letter-words'])}])(?<!option .)(?<!answer .) (?!(?:{'|'.join(LISTS['after-key'])})\b)"
-    )
+    """One of the letters, or a run of them, that is no part of an English word."""
     run = f"[{letters}]*+" if letters.isupper() else rf"(?:[{letters}]++(?![ :]\s*\S))?"
-    return re.compile(rf"[{letters}]{before}{run}(?!{after}|{is_word}[*\"']*{_ALNUM})")
+    return re.compile(rf"[{letters}](?<![0-9A-Za-z].){run}(?![0-9A-Za-z])")
 
 
 def _is_set_off(letter: re.Match[str]) -> bool:
@@ -77,25 +81,28 @@ class KeyFinder:
         """The keys in a text, not in order."""
         found: list[Mention] = []
         if self._listed and self._recased:
-            found += self._letters(self._listed.finditer(text), KEY)
+            found += self._letters(text, self._listed.finditer(text), KEY)
             # In the middle of a reply the other case is mostly variables, unless the whole reply has been lowered.
-            is_lowered = text.islower()
-            for span in [(0, len(text))] if is_lowered else edges(text):
-                matches = self._recased.finditer(text, *span)
-                found += self._letters((each for each in matches if is_lowered or _is_set_off(each)), RECASED_KEY)
+            if text.islower():
+                found += self._letters(text, self._recased.finditer(text), RECASED_KEY)
+            else:
+                for span in edges(text):
+                    found += self._letters(text, filter(_is_set_off, self._recased.finditer(text, *span)), RECASED_KEY)
         if self.numbers:
             found += self._numbers(text)
         return found
 
-    def _letters(self, matches: Iterator[re.Match[str]], kind: int) -> Iterator[Mention]:
+    def _letters(self, text: str, matches: Iterator[re.Match[str]], kind: int) -> Iterator[Mention]:
         for match in matches:
             start, end = match.span()
             run = match[0].upper()
-            if run == "A" and _ARTICLE.match(match.string, start):
+            if _JOINED_BEFORE.match(text, start) or _JOINED_AFTER.match(text, end):
+                continue
+            if run == "A" and _ARTICLE.match(text, start):
                 continue
             if len(run) == 1:
                 yield start, end, self.letters[run], kind
-            elif list(run) == sorted(set(run)) and (kind == KEY or len(match.string) < 20):
+            elif list(run) == sorted(set(run)) and (kind == KEY or len(text) < 20):
                 yield from ((at, at + 1, self.letters[letter], KEY_RUN) for at, letter in enumerate(run, start))
 
     def _numbers(self, text: str) -> Iterator[Mention]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from rapidfuzz import fuzz, process
 
 from labelparse.parsing.labels import LabelSet, Names
-from labelparse.parsing.near_spellings import CUTOFF, FILLERS, NEGATIONS, nearest
+from labelparse.parsing.near_spellings import FILLERS, NEGATIONS, nearest
 from labelparse.parsing.normalize import has_unspaced, in_word, spaced
 from labelparse.parsing.result import Span
 from labelparse.parsing.spellings import uncamelled, words
@@ -22,7 +22,7 @@ from labelparse.parsing.verdict.mentions import (
     Mention,
     edges,
 )
-from labelparse.parsing.verdict.option_texts import plain_text
+from labelparse.parsing.verdict.option_texts import plain_text, plain_texts
 
 # Options' texts have commas and brackets of their own.
 _CLASS_PHRASE = re.compile(r"""(?:[^\n:;!?。"*.,()\[\]]++|\.(?=\w)|(?<=\w)\()++""")
@@ -30,6 +30,8 @@ _OPTION_PHRASE = re.compile(r"""(?:[^\n:;!?。"*.]++|\.(?=\w))++""")
 _LINK = re.compile(r" (?:is|as|be) |\\boxed\{|<\w+>|= ")
 _TRIMMED = re.compile(r"(?:[\s'`$>_#]|- )*+((?:[^<]|<(?!/))*[^\s'`$_<])")
 _CUE_LENGTH = 25
+_LIKE = 65
+"""The least similarity, out of 100, between a phrase and an option's text for the two to be compared word by word."""
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^ ]*[^ \d][^ ]*")
 
@@ -39,7 +41,7 @@ def near_matches(low: str, labels: LabelSet, exact: list[Mention], everywhere: b
 
     Unless `everywhere`, only short lines are searched that have no mention, or one that a word may turn into another.
     """
-    options = list(map(plain_text, labels.texts)) if labels.texts else None
+    options = plain_texts(labels.texts) if labels.texts else None
     longest = 12 + 3 * (max(map(len, options)) if options else labels.names_index.longest) // 2
     is_nested = not options and bool(labels.names_index.index.qualifiers)
     found = []
@@ -105,7 +107,7 @@ def _option(phrase: str, options: list[str], labels: LabelSet) -> int | None:
         label = labels.text_index.spelled(phrase if "{" in phrase else phrase.rstrip("}"))
         if label is not None:
             return label if label >= 0 else None
-    if len(phrase) > 2 and process.extractOne(phrase, options, scorer=fuzz.token_sort_ratio, score_cutoff=CUTOFF):
+    if len(phrase) > 2 and process.extractOne(phrase, options, scorer=fuzz.token_sort_ratio, score_cutoff=_LIKE):
         label = nearest(words(phrase), labels.text_index, is_option=True)
         # Formulas with the same letters and digits differ by their signs.
         return label if label is None or "\\" not in options[label] else None

@@ -25,7 +25,7 @@ from labelparse.parsing.verdict.mentions import (
 )
 
 _AROUND = "([*$\"' \n.。"
-_ARTICLE = re.compile(r"\A(?:the|an?) (?=.{4})")
+_ARTICLE = re.compile(r"(?:the|an?) (?=.{4})")
 _TO_TEXT = re.compile(r"""[)\]}*$"']{0,6}+[.:,]?+(?:[(\[)\]}*$"' ~]|\\ |- |\\text\{){0,8}+((?:the|an?) )?""")
 _TO_KEY = re.compile(r"""[*$"']{0,3} ?\((?:option |choice )?""")
 _LONE_WORD = re.compile(r"[A-Z][a-z]{3,}(?=[*)\"]{0,3}(?:\.?\s*$|\.?\n|\. ))")
@@ -36,15 +36,20 @@ _KEYS = (KEY, RECASED_KEY, NUMBER, NAME)
 _find_no_option = finder(LISTS["no-option"])
 
 
-@lru_cache(maxsize=4096)
 def plain_text(option: str) -> str:
     """An option's text as it is looked for."""
-    return _ARTICLE.sub("", fold(option).lower().strip(_AROUND))
+    plain = fold(option).lower().strip(_AROUND)
+    return plain[article.end() :] if (article := _ARTICLE.match(plain)) else plain
+
+
+@lru_cache(maxsize=1024)
+def plain_texts(options: tuple[str, ...]) -> list[str]:
+    return list(map(plain_text, options))
 
 
 def with_texts(text: str, low: str, keys: list[Mention], options: tuple[str, ...]) -> list[Mention]:
     """The keys, each taking in an option's text that stands beside it, and the texts that stand alone."""
-    plain = list(map(plain_text, options))
+    plain = plain_texts(options)
     found = [_with_text(text, low, key, plain) if key[3] in _KEYS else key for key in keys if key[2] >= 0]
     labels_at = {start: (end, label) for start, end, label, _ in keys if label >= 0}
     for start, end, label, kind in _texts(low, plain):
@@ -60,10 +65,12 @@ def with_texts(text: str, low: str, keys: list[Mention], options: tuple[str, ...
 def _texts(low: str, plain: list[str]) -> Iterator[Mention]:
     others = [(other, label) for label, form in enumerate(plain) if len(form) < 30 for other in shortened(form)]
     for form, label in (owners(others) | owners(zip(plain, range(len(plain)), strict=True))).items():
+        if not form or form not in low:
+            continue
         # A small value turns up all through a calculation.
         is_small = len(form) < 6 and (not form.isalpha() or form in NUMBER_WORDS.values())
         for since, until in edges(low, EDGE // 2) if is_small else [(0, len(low))]:
-            start = low.find(form, since, until) if form else -1
+            start = low.find(form, since, until)
             while start >= 0:
                 end = plural.end() if (plural := _PLURAL.match(low, start + len(form))) else start + len(form)
                 if stands_apart(low, start, end) and not (is_small and _IN_FORMULA.match(low, end)):
@@ -93,5 +100,5 @@ def _with_text(text: str, low: str, key: Mention, plain: list[str]) -> Mention:
 
 def no_option_label(texts: tuple[str, ...]) -> int:
     """The label that says that no other is right, or OFF_LIST."""
-    fits = [label for label, text in enumerate(map(plain_text, texts)) if text == "none" or _find_no_option(text)]
+    fits = [label for label, text in enumerate(plain_texts(texts)) if text == "none" or _find_no_option(text)]
     return fits[0] if len(fits) == 1 else OFF_LIST

@@ -16,13 +16,15 @@ from labelparse.parsing.verdict.mentions import NAME, VARIANT, Mention
 from labelparse.parsing.verdict.structured import answer_slot
 
 if TYPE_CHECKING:
-    from labelparse.parsing.verdict.model import Scorer
+    from labelparse.parsing.verdict.ensemble import Ensemble
 
 NO_LABEL = -3
 """In place of a label's index: the last row of each reply."""
+SURE = 0.98
+"""The probability at which the first network's reading stands alone. It reaches this on nine replies in ten."""
 _SCORE = re.compile(r"""[*"']{0,3} ?[:=(|-][* ]{0,3}(\d*\.?\d+) ?%?(?=[*)]*+ ?(?:[,;|\n}]|\.?$))""")
 _SENTENCE_END = re.compile(r"\n|[.。!?] ")
-_GOES_ON = re.compile(r"(?:</\w+>|[}$]*+),? [a-z]")
+_SENTENCE_CONTINUES = re.compile(r"(?:</\w+>|[}$]*+)(?:, [A-Za-z]| [a-z])")
 _SLOT_MARKUP = re.compile(r"</?\w+>|\\boxed|[`${}]")
 _MARKUP = " \n*_`\"'.!。()[]"
 
@@ -70,22 +72,32 @@ def prepare(text: str, labels: LabelSet, field: str | None, multiple: bool) -> L
 
 
 @cache
-def shipped_model() -> "Scorer":
-    """The model in the package. It needs NumPy, so it is loaded only when a reply does."""
-    from labelparse.parsing.verdict.model import WEIGHTS, Scorer
+def shipped_model() -> "Ensemble":
+    """The networks in the package. They need NumPy, so they are loaded only when a reply needs them."""
+    from labelparse.parsing.verdict.ensemble import WEIGHTS, Ensemble
 
-    return Scorer(WEIGHTS)
+    return Ensemble(WEIGHTS)
 
 
-def read(passages: Sequence[Passage], least: Sequence[float], model: "Scorer", explain: bool) -> list[LayerResult]:
-    """Score passages in one batch. A label whose confidence is below its `least` is not given."""
+def read(
+    passages: Sequence[Passage], min_confidences: Sequence[float], model: "Ensemble", explain: bool
+) -> list[LayerResult]:
+    """Score passages in one batch: with the first network, and with all of them where that one is not sure."""
     rows = [features.encode(p.low, p.mentions, p.labels, p.part, p.multiple, model.words) for p in passages]
-    outputs = model.score(rows, [row_labels(passage) for passage in passages])
-    results = []
-    for passage, scores, threshold in zip(passages, outputs, least, strict=True):
-        choose = choice.several_labels if passage.multiple else choice.one_label
-        results.append(_in_reply(choose(passage.mentions, scores, threshold, explain), passage))
-    return results
+    labels = list(map(row_labels, passages))
+    predictions = list(map(_predict, passages, model.score(rows, labels)))
+    if unsure := [place for place, prediction in enumerate(predictions) if prediction.probability < SURE]:
+        others = model.score([rows[place] for place in unsure], [labels[place] for place in unsure], first=False)
+        for place, outputs in zip(unsure, others, strict=True):
+            predictions[place] = _predict(passages[place], [*predictions[place].outputs, *outputs])
+    return [
+        _in_reply(choice.result(passage.mentions, prediction, min_confidence, explain), passage)
+        for passage, prediction, min_confidence in zip(passages, predictions, min_confidences, strict=True)
+    ]
+
+
+def _predict(passage: Passage, outputs: list[choice.Outputs]) -> choice.Prediction:
+    return (choice.several_labels if passage.multiple else choice.one_label)(passage.mentions, outputs)
 
 
 def row_labels(passage: Passage) -> list[int]:
@@ -104,7 +116,7 @@ def _labels_beside(body: str, structure: Span, labels: LabelSet) -> set[int]:
     """The labels earlier in a slot's sentence or anywhere after it, which may be a second choice or a correction."""
     start, end = structure
     lead = _SENTENCE_END.split(body[max(start - 80, 0) : start])[-1]
-    if lead.count('"') % 2 or not NEGATIONS.isdisjoint(lead.lower().split()) or _GOES_ON.match(body, end):
+    if lead.count('"') % 2 or not NEGATIONS.isdisjoint(lead.lower().split()) or _SENTENCE_CONTINUES.match(body, end):
         return {AMBIGUOUS}  # The slot is quoted, denied, or in the middle of a sentence.
     around = _SLOT_MARKUP.sub("", f"{lead}\n{body[end:]}").strip()
     return {label for _, _, label, _ in find_candidates(around, around.lower(), labels)} if around else set()

@@ -8,7 +8,8 @@ import pytest
 
 from labelparse import Parser
 from labelparse.parsing.parser import explain_pairs
-from labelparse.parsing.verdict.model import CEILING, WEIGHTS
+from labelparse.parsing.verdict.ensemble import WEIGHTS
+from labelparse.parsing.verdict.network import CEILING
 from labelparse.parsing.verdict.reader import shipped_model
 from labelparse.testing import sample
 
@@ -23,10 +24,13 @@ def test_the_weights_are_small_and_hold_no_pickle():
 
 def test_no_sum_is_too_large_to_be_exact_in_float32():
     with np.load(WEIGHTS) as stored:
-        for number, scale in enumerate(stored["scales"]):
-            weight, bias = (np.abs(stored[f"{name}{number}"].astype(int)) for name in ("weight", "bias"))
-            assert (CEILING * weight.sum(0) + bias).max() < 2**24
-            assert np.log2(scale).is_integer()
+        for network in range(stored["size"]):
+            for layer, scale in enumerate(stored[f"{network}.scales"]):
+                weight, bias = (np.abs(stored[f"{network}.{name}{layer}"].astype(int)) for name in ("weight", "bias"))
+                assert (CEILING * weight.sum(0) + bias).max() < 2**24
+                assert np.log2(scale).is_integer()
+                if layer == 0:  # The convolution is added up in int16.
+                    assert (128 * weight.sum(0) + bias).max() * scale < 2**15
 
 
 def test_a_reply_reads_the_same_alone_and_in_any_batch():
@@ -64,6 +68,12 @@ def test_a_label_below_min_confidence_is_unsure():
     confidence = Parser(NEWS).explain(reply).confidence
     assert Parser(NEWS, min_confidence=confidence)(reply) == "Business"
     assert Parser(NEWS, min_confidence=confidence + 0.0001).explain(reply)[:2] == (None, "unsure")
+
+
+def test_min_confidence_changes_no_confidence():
+    replies = [case.reply for case in sample(300, NEWS, seed=8)]
+    strict, lax = (Parser(NEWS, min_confidence=least).explain_many(replies) for least in (0.995, 0))
+    assert [each for each in strict if each.label] == [each for each in lax if each.label and each.confidence >= 0.995]
 
 
 def test_only_a_bare_label_is_certain():

@@ -1,4 +1,4 @@
-"""The network of `labelparse.parsing.verdict.model` in torch, and writing its weights for NumPy."""
+"""The network of `labelparse.parsing.verdict.network` in torch, and writing its weights for NumPy."""
 
 import math
 from collections.abc import Sequence
@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from labelparse.parsing.verdict.choice import FIRST_REASON, MEMBER, PREDICTED_REASONS, SCORE
-from labelparse.parsing.verdict.features import FIRST_MENTION, FIRST_WORD, ORDERS, SIZES, WIDTH
-from labelparse.parsing.verdict.model import CEILING, KERNEL, NEAREST, RELATIONS, ROUNDS, WINDOWS, ZONES, relations
+from labelparse.parsing.verdict.features import FIRST_MENTION, FIRST_WORD, ORDERS, SIZES, WINDOW
+from labelparse.parsing.verdict.network import CEILING, KERNEL, NEAREST, RELATIONS, ROUNDS, STEPS, ZONES, relations
 from training.examples import Example
 
-EMBEDDING, CHANNELS, HIDDEN, MESSAGE = 24, 64, 80, 20
+EMBEDDING, CHANNELS, HIDDEN, MESSAGE = 24, 48, 64, 16
 DROPOUT = 0.1
 UNIT = 64
 """The whole number that stands for 1 in an embedding or an activation."""
@@ -80,7 +80,7 @@ def _shared_parts() -> Tensor:
     return torch.from_numpy(parts)
 
 
-class Network(nn.Module):
+class TorchNetwork(nn.Module):
     """An embedding is a part of its own plus a shared one: for a word, a projection of its pretrained vector."""
 
     def __init__(self, pretrained: Tensor) -> None:
@@ -89,8 +89,8 @@ class Network(nn.Module):
         self.of_pretrained = nn.Linear(pretrained.shape[1], EMBEDDING, bias=False)
         self.of_parts = nn.Parameter(0.3 * torch.randn(FIRST_WORD, EMBEDDING))
         self.own = nn.Parameter(0.05 * torch.randn(FIRST_WORD + len(pretrained), EMBEDDING))
-        self.convolution = nn.Linear(KERNEL * EMBEDDING, CHANNELS)
-        self.first = nn.Linear(len(NEAREST) * EMBEDDING + len(ZONES) * CHANNELS, HIDDEN)
+        self.convolution = nn.Conv2d(EMBEDDING, CHANNELS, (1, KERNEL))
+        self.first = nn.Linear(len(NEAREST) * EMBEDDING + ZONES * CHANNELS, HIDDEN)
         self.rounds = nn.ModuleList(nn.Linear(HIDDEN + RELATIONS * MESSAGE, HIDDEN) for _ in range(ROUNDS))
         self.head = nn.Linear(HIDDEN, FIRST_REASON + len(PREDICTED_REASONS))
 
@@ -100,13 +100,13 @@ class Network(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         count = len(batch.inputs)
-        embedded = self.embeddings().index_select(0, batch.inputs.T.flatten()).view(WIDTH, count, EMBEDDING)
-        nearest = embedded[NEAREST].transpose(0, 1).reshape(count, -1)
+        embeddings = self.embeddings()
+        windows = embeddings.index_select(0, batch.inputs[:, :WINDOW].flatten()).view(1, count, WINDOW, EMBEDDING)
+        nearest = embeddings.index_select(0, batch.inputs[:, NEAREST].flatten()).view(count, -1)
         with torch.autocast("cpu", enabled=self.training):
-            embedded = embedded.to(torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32)
-            steps = self.convolution(torch.cat([embedded[k : k + len(WINDOWS)] for k in range(KERNEL)], 2))
-            zones = steps.split(np.diff([*ZONES, len(WINDOWS)]).tolist())
-            pooled = functional.hardtanh(torch.cat([zone.max(0).values for zone in zones], 1), 0, _TOP)
+            # As one image whose lines are the windows, which torch convolves fastest.
+            zones = functional.max_pool2d(self.convolution(windows.permute(0, 3, 1, 2)), (1, STEPS // ZONES))
+            pooled = functional.hardtanh(zones.permute(0, 2, 3, 1).reshape(count, -1), 0, _TOP)
             hidden = self._activated(self.first(torch.cat([nearest.to(pooled.dtype), pooled], 1))).float()
         for layer in self.rounds:
             sent = hidden[:, :MESSAGE].index_select(0, batch.senders)
@@ -141,20 +141,29 @@ def _log_sum(scores: Tensor, reply: Tensor, count: int) -> Tensor:
     return top + scores.new_zeros(count).index_add(0, reply, (scores - top[reply]).exp()).log()
 
 
-def save(network: Network, words: list[str], path: Path) -> None:
-    """Write the weights as whole numbers, each layer's with the power of two that they are multiples of."""
-    arrays: dict[str, Any] = {
-        "vocabulary": np.frombuffer(" ".join(words).encode(), np.uint8),
-        "embeddings": np.rint(network.embeddings().detach().numpy() * UNIT).astype(np.int8),
+def save(networks: Sequence[TorchNetwork], words: list[str], path: Path) -> None:
+    """Write an ensemble and its vocabulary."""
+    arrays = {
+        f"{number}.{name}": array for number, each in enumerate(networks) for name, array in _quantized(each).items()
     }
+    np.savez_compressed(
+        path, size=len(networks), vocabulary=np.frombuffer(" ".join(words).encode(), np.uint8), **arrays
+    )
+
+
+def _quantized(network: TorchNetwork) -> dict[str, Any]:
+    """The weights as integers, and for each layer the power of two that they are multiples of."""
+    arrays: dict[str, Any] = {"embeddings": np.rint(network.embeddings().detach().numpy() * UNIT).astype(np.int8)}
     scales = []
     for number, layer in enumerate([network.convolution, network.first, *network.rounds, network.head]):
-        assert isinstance(layer, nn.Linear)
+        assert isinstance(layer, nn.Linear | nn.Conv2d)
+        assert layer.bias is not None
         unit = 1 if layer is network.head else UNIT
-        weight, bias = layer.weight.detach().numpy().T * unit / UNIT, layer.bias.detach().numpy() * unit
+        bias = layer.bias.detach().numpy() * unit
+        weight = layer.weight.detach().numpy().T.reshape(-1, len(bias)) * unit / UNIT
         # The finest steps at which no sum can pass 2**24 of them, where float32 stops being exact.
         largest = (CEILING * np.abs(weight).sum(0) + np.abs(bias)).max()
         scales.append(2.0 ** math.ceil(math.log2(max(largest / (0.95 * 2**24), np.abs(weight).max() / 1023))))
         arrays[f"weight{number}"] = np.ascontiguousarray(np.rint(weight / scales[-1]), np.int16)
         arrays[f"bias{number}"] = np.rint(bias / scales[-1]).astype(np.int32)
-    np.savez_compressed(path, scales=np.array(scales, np.float32), **arrays)
+    return arrays | {"scales": np.array(scales, np.float32)}
