@@ -456,6 +456,15 @@ SEVERAL_RUNS = {
             for model in ("gpt-4", "claude-3")
         },
     ),
+    "a maker's name before some models'": (
+        {f"{way}_{model}.csv": plain() for way in ("first", "second") for model in ("gpt-4", "meta-llama-3")},
+        {(model, way): HIGH for way in ("first", "second") for model in ("gpt-4", "meta-llama-3")},
+    ),
+    "an unknown model beside a known one": (
+        {f"{model}/arc_{language}.csv": plain() for model in ("aya-23", "euro") for language in ("en", "fr")},
+        {(model, language): HIGH for model in ("aya-23", "euro") for language in ("en", "fr")},
+    ),
+    "gold by id beside replies by id": ({"test_ground_truth.json": by_id(gold), "run.json": by_id(said)}, {(): HIGH}),
     "summaries beside the replies": (
         {
             "gpt4/out.jsonl": plain(),
@@ -848,3 +857,12 @@ def test_a_field_may_occur_twice_in_a_pattern(tmp_path):
 def test_a_bad_setting_is_refused(tmp_path, settings, message):
     with pytest.raises(ValueError, match=message):
         read(save(tmp_path / "a.json", plain()), **settings)
+
+
+@pytest.mark.parametrize(("ending", "role"), [(" And why?", "task"), ("", "model")])
+def test_files_without_ids_are_tasks_if_they_have_other_questions(tmp_path, ending, role):
+    files = {
+        "x.csv": rows(question=question, gold=gold, output=topic),
+        "y.csv": rows(GOOD[::-1], question=lambda i: i.question + ending, gold=gold, output=topic),
+    }
+    assert set(fields(read(written(tmp_path, files)), role)) == {"x", "y"}

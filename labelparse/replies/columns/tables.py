@@ -25,12 +25,15 @@ def columns_of_tables(
 ) -> tuple[list[tuple[Found, Columns]], list[str]]:
     """The tables of replies with their columns, and why each other table is skipped."""
     groups: dict[tuple[str, frozenset[str]], list[int]] = defaultdict(list)
+    refused: dict[int, str] = {}
     for place, table in enumerate(tables):
-        groups[table.source.tool, frozenset(table.names)].append(place)
+        if _is_gold_by_id(table):
+            refused[place] = f"{table.source.name} is named like a file of gold"
+        else:
+            groups[table.source.tool, frozenset(table.names)].append(place)
     samples = [_sample([tables[place] for place in group]) for group in groups.values()]
     _check_chosen(samples, settings)
     decided: dict[int, Columns] = {}
-    refused: dict[int, str] = {}
     for group, sample in zip(groups.values(), samples, strict=True):
         try:
             columns = _decide(tables[group[0]], sample, settings, scoring, settings.gold_file)
@@ -52,6 +55,11 @@ def columns_of_tables(
         if not decided or (tables[place].given and tables[place].given not in read):
             raise NoRepliesError(refused[place])
     return [(tables[place], decided[place]) for place in sorted(decided)], [refused[place] for place in skipped]
+
+
+def _is_gold_by_id(table: Found) -> bool:
+    """An object of texts by id looks like replies, unless its file has a name such as `ground_truth.json`."""
+    return set(table.names) == {"id", "output"} and not table.given and kind_of(table.source.parts[-1]) == "gold"
 
 
 def _sample(tables: Sequence[Found]) -> TableSample:
@@ -115,7 +123,7 @@ def _joined_sample(table: Found, sample: TableSample, settings: ReadSettings, pa
 
 def _lacks_gold(table: Found, columns: Columns | None) -> bool:
     if columns is None:  # Beside a model's name, an `answer` is the model's.
-        has_gold = any(kind_of(name) in ("gold", "answer") for name in table.names)
+        has_gold = _is_gold_by_id(table) or any(kind_of(name) in ("gold", "answer") for name in table.names)
         return not has_gold or bool(usual_columns("model", table.names))
     roles = columns.names if table.source.tool else columns.roles
     return columns.doubtful_gold or {"gold", "targets"}.isdisjoint(roles)

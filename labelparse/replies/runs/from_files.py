@@ -6,14 +6,14 @@ and what is left of their names says the rest.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, filterfalse
 
 import numpy as np
 
 from labelparse.replies.columns.named_columns import RUN_ROLES
 from labelparse.replies.rows.survey import Survey
 from labelparse.replies.runs.file_groups import MOST_COMPARED, NamedTable, differ_in_labels, named_tables, task_groups
-from labelparse.replies.runs.run_names import PROMPT_WORD, SPLITS, are_prompts, tokens_of
+from labelparse.replies.runs.run_names import PROMPT_WORD, SPLITS, RunName, are_prompts, tokens_of
 
 
 def name_runs(surveys: Sequence[Survey]) -> set[str]:
@@ -44,20 +44,18 @@ def _drop_constant_settings(surveys: Sequence[Survey]) -> None:
 
 
 def _task_names(tables: list[NamedTable]) -> dict[NamedTable, str]:
-    """A task is named by the words that all its tables have, and that come and go within no task."""
+    """Each table's task, named by the words that its tables share."""
     if len(tables) < 2:
         return {}
     groups = task_groups(tables, by_items=True)
     if not _items_make_tasks(groups):
         groups = task_groups(tables, by_items=False)
-    shared = [_common_tokens(group) for group in groups]
     unusable = SPLITS.union(_common_tokens(tables), *map(_stated_tokens, tables))
-    for group, tokens in zip(groups, shared, strict=True):
-        unusable.update(*(table.name.tokens() - tokens for table in group))
     names = []
-    for group, tokens in zip(groups, shared, strict=True):
-        own = {token for token in tokens - unusable if not PROMPT_WORD.fullmatch(token)}
-        names.append(group[0].name.keeping({token for token in own if len(group) > 1 or not token.isdigit()}))
+    for group, tokens in zip(groups, _group_tokens(groups), strict=True):
+        names.append(
+            group[0].name.keeping({each for each in tokens - unusable if len(group) > 1 or not each.isdigit()})
+        )
     # Different label sets are different tasks even where only a model's name tells the files apart.
     for (one, first), (other, second) in combinations(enumerate(names[:MOST_COMPARED]), 2):
         if first == second and differ_in_labels(groups[one][0].golds, groups[other][0].golds):
@@ -72,7 +70,10 @@ def _items_make_tasks(groups: list[list[NamedTable]]) -> bool:
     for group in groups:
         runs.update({(table.name.model, run) for table in group for run in table.runs()})
     has_models = all(table.name.model or not table.lacks("model") for table in tables)
-    return max(runs.values()) > 1 and not tables[0].layout.source.tool and (has_models or len(groups) < len(tables))
+    questions = np.concatenate([np.unique(table.surveys[0].questions) for table in tables])
+    have_own_questions = questions.all() and len(np.unique(questions)) > 0.9 * len(questions)
+    are_not_models = has_models or len(groups) < len(tables) or have_own_questions
+    return bool(max(runs.values()) > 1 and not tables[0].layout.source.tool and are_not_models)
 
 
 def _by_segment(names: dict[NamedTable, str]) -> dict[NamedTable, str]:
@@ -88,6 +89,15 @@ def _by_segment(names: dict[NamedTable, str]) -> dict[NamedTable, str]:
 
 def _common_tokens(tables: Sequence[NamedTable]) -> set[str]:
     return set.intersection(*(table.name.tokens() for table in tables))
+
+
+def _group_tokens(groups: list[list[NamedTable]]) -> list[set[str]]:
+    """The words that can name each group: all its tables have them, and they come and go within no group."""
+    shared = list(map(_common_tokens, groups))
+    varying: set[str] = set()
+    for group, tokens in zip(groups, shared, strict=True):
+        varying.update(*(table.name.tokens() - tokens for table in group))
+    return [{token for token in tokens - varying if not PROMPT_WORD.fullmatch(token)} for tokens in shared]
 
 
 def _stated_tokens(table: NamedTable) -> set[str]:
@@ -109,17 +119,23 @@ def _name_models(tables: list[NamedTable]) -> None:
     if len(tables) == 1 and "shots" not in tables[0].name.roles:  # One file's name may be anything.
         return
     own = {table: tokens for table, tokens in _own_tokens(tables).items() if table.lacks("model")}
-    models = {table.name.model for table in own}
-    if "" not in models:
+    by_model = defaultdict(list)
+    for table in own:
+        by_model[table.name.model].append(table)
+    if "" not in by_model:
         # `llama-3-tuned` beside `gpt-4` is one model's name, but beside `llama-3-plain` it is a condition.
-        is_whole = len({(table.name.model, frozenset(tokens)) for table, tokens in own.items()}) == len(models)
+        for group, tokens in zip(by_model.values(), _group_tokens([*by_model.values()]), strict=True):
+            for table in group:
+                table.give("model", table.name.keeping(set(filterfalse(str.isdigit, tokens & own[table])), model=True))
+    elif len(by_model) > 1 or not _are_one_models_prompts(list(own.values())):
+        # An unknown model is named where the known ones are, or else by each folder and file that differs.
+        segments = {table: table.name.text.split("/") for table in own}
+        places = {place for table in own for place, text in enumerate(segments[table]) if RunName(text).model}
         for table, tokens in own.items():
-            extra = {token for token in tokens if is_whole and not token.isdigit() and not PROMPT_WORD.fullmatch(token)}
-            table.give("model", table.name.keeping(extra, model=True))
-    elif len(models) > 1 or not _are_one_models_prompts(list(own.values())):
-        for table, tokens in own.items():  # An unknown model is named by each folder and file that differs.
-            differing = "/".join(segment for segment in table.name.text.split("/") if tokens_of(segment) & tokens)
-            kept = tokens_of(differing) - _stated_tokens(table) - (SPLITS & tokens)
+            differing = {place: text for place, text in enumerate(segments[table]) if tokens_of(text) & tokens - SPLITS}
+            is_placed = table.name.model or places & differing.keys()
+            texts = [text for place, text in differing.items() if place in places or not is_placed]
+            kept = tokens_of("/".join(texts)) - _stated_tokens(table) - (SPLITS & tokens)
             table.give("model", table.name.keeping(kept, model=True))
 
 
