@@ -59,7 +59,7 @@ class Description:
         rest += [f"gold {task['gold']}" for task in self.tasks if task["gold"]][:1]
         roles = ("task", "model", "shots", "condition", "repeat")
         if from_names := [role for role in roles if any(each.endswith("'s name") for each in self._sources(role))]:
-            rest.append(f"{', '.join(from_names)} from file or column names")
+            rest.append(f"{', '.join(from_names)} from names")
         return [self._counts(), fields, *(["; ".join(rest) + "."] if rest else [])]
 
     def text(self) -> str:
