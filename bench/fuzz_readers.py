@@ -26,7 +26,7 @@ with atheris.instrument_imports(include=["labelparse.replies", "labelparse.parsi
     from labelparse.replies import ReadSettings, partitions, read_input
     from labelparse.replies.annotation import reply_id
     from labelparse.replies.label_rows import Labeller
-    from labelparse.replies.labels_file import read_labels
+    from labelparse.replies.labels.labels_file import read_labels
     from labelparse.replies.reply import Reply
 
 LABELS = ("yes", "no")

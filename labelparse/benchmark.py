@@ -24,7 +24,7 @@ from labelparse.analysis.stats.ratings import numeric_scale
 from labelparse.parsing.labels import LabelSet
 from labelparse.replies import Description, Input, ReadSettings, read_input
 from labelparse.replies.annotation import load_annotations
-from labelparse.replies.labels_file import read_labels
+from labelparse.replies.labels.labels_file import read_labels
 from labelparse.report.report import Report
 
 if TYPE_CHECKING:

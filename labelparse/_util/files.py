@@ -1,7 +1,6 @@
-"""Writing outputs safely: nothing is left half-written, no input is overwritten, and text stays text."""
+"""Writing outputs safely: nothing is left half-written, and no input is overwritten."""
 
 import os
-import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
@@ -10,10 +9,6 @@ from pathlib import Path
 from typing import IO, Any
 
 StrPath = str | os.PathLike[str]
-
-# A number, or a sign alone, is no formula.
-_FORMULA = re.compile(r"[\t\r]|\s*(?![+-][\d.]{0,40}(?:e[+-]?\d+)?\Z)[=+\-@]")
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def refuse_overwriting(path: StrPath, inputs: Iterable[StrPath]) -> None:
@@ -51,13 +46,3 @@ def atomic_write(path: StrPath, mode: str = "w", *, inputs: Iterable[StrPath] = 
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def cell_text(text: str) -> str:
-    """Text for a CSV cell, behind an apostrophe where a spreadsheet would run it as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
-
-
-def printable(text: str) -> str:
-    """Text for a terminal, with the characters that would control it written as escapes."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -22,7 +22,7 @@ from labelparse.analysis.stats.sample import FloatArray
 from labelparse.analysis.validation.estimates import Validation, validate
 from labelparse.analysis.votes import majorities
 from labelparse.replies.annotation import Annotations
-from labelparse.replies.values import column_key, listed
+from labelparse.replies.values import column_key, quoted
 
 
 @dataclass(frozen=True)
@@ -236,7 +236,7 @@ def _check_options(options: AnalysisOptions, found: list[Analysis]) -> None:
     fallback = () if options.fallback is None else (options.fallback,)
     for role, given in ("fallback", fallback), ("win", options.win), ("tie", options.tie):
         if unknown := [label for label in given if label not in labels]:
-            raise ValueError(f"the {role} {unknown[0]!r} is not among the labels: {listed(labels)}")
+            raise ValueError(f"the {role} {unknown[0]!r} is not among the labels: {quoted(labels)}")
     if options.ordered and all(each.scale is None for each in found):
         raise ValueError(
             "--ordered needs one label a reply, one gold label an item, and the same labels for every item"

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from labelparse._util.escaping import printable
 from labelparse._util.extras import MissingExtraError
-from labelparse._util.files import printable
 from labelparse.cli.bench import bench
 from labelparse.cli.check import check
 from labelparse.cli.collect import collect

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from labelparse._util.files import refuse_overwriting
-from labelparse.cli.options import with_read_settings
+from labelparse.cli.reading_flags import with_read_settings
 from labelparse.replies.settings import ReadSettings
 
 Format = StrEnum("Format", "table csv json markdown latex")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, cast
 import typer
 
 from labelparse._util.loading import load_function
-from labelparse.replies.labels_file import read_labels, split_labels
+from labelparse.replies.labels.labels_file import read_labels, split_labels
 
 
 class NamedFunction(partial[Any]):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from labelparse._util.files import printable
+from labelparse._util.escaping import printable
 
 if TYPE_CHECKING:
     from labelparse.study.collect import Collector, CollectSummary

@@ -13,7 +13,7 @@ import typer
 
 from labelparse._util.files import refuse_overwriting
 from labelparse._util.formatting import counted
-from labelparse.cli.options import with_read_settings
+from labelparse.cli.reading_flags import with_read_settings
 from labelparse.replies.settings import ReadSettings
 
 if TYPE_CHECKING:
@@ -66,9 +66,9 @@ def parse(
 ) -> None:
     """Add a label and a reason to each reply, and keep every other column."""
     from labelparse._util.parallel import connect
+    from labelparse.replies.formats.table_files import READERS
     from labelparse.replies.label_rows import Labeller
     from labelparse.replies.read import logged, read_input, streamed
-    from labelparse.replies.table_files import READERS
 
     if input_format is not None and input_format not in READERS:
         raise ValueError(f"--from is one of {', '.join(READERS)}, not {input_format!r}")
@@ -111,7 +111,7 @@ def _file_per_input(
 ) -> "list[tuple[Partition, Path, str]]":
     """Each input with a path and a format. The paths are below the folder as the inputs are below what they share."""
     from labelparse.replies.formats.opening import base_name, suffix
-    from labelparse.replies.writing import FORMATS
+    from labelparse.replies.formats.writing import FORMATS
 
     inputs = [part.source.path or Path() for part in parts]
     shared, tables = os.path.commonpath([path.parent for path in inputs]), Counter(inputs)
@@ -134,7 +134,7 @@ def _file_per_input(
 def _checked_format(target: Path | None, format: str | None, default: str, given: list[Path]) -> str:
     """The format to write a target in. It may replace no file in a given folder, and no sheet that someone filled."""
     from labelparse.replies.annotation import has_readings, is_sheet
-    from labelparse.replies.writing import output_format
+    from labelparse.replies.formats.writing import output_format
 
     if target:
         refuse_overwriting(target, given)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from labelparse._util.files import printable
+from labelparse._util.escaping import printable
 from labelparse.cli.collect import DataFolder, OutFolder, StudyFile, run_with_progress
 
 

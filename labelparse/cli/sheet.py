@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from labelparse._util.files import atomic_write, printable, refuse_overwriting
+from labelparse._util.escaping import printable
+from labelparse._util.files import atomic_write, refuse_overwriting
 from labelparse._util.formatting import counted, percent
-from labelparse.cli.options import with_read_settings
+from labelparse.cli.reading_flags import with_read_settings
 from labelparse.replies.settings import ReadSettings
 
 if TYPE_CHECKING:
@@ -58,8 +59,8 @@ def sheet(
     from labelparse.replies import read_input
     from labelparse.replies.annotation import has_readings, is_page
     from labelparse.replies.formats.opening import on_disk
-    from labelparse.replies.writing import output_format, write_rows
-    from labelparse.report.review import review_page
+    from labelparse.replies.formats.writing import output_format, write_rows
+    from labelparse.report.html.review import review_page
 
     page = output if output and is_page(output) else None
     format = "" if page else output_format(output, None, "csv")

@@ -20,8 +20,9 @@ from labelparse.analysis.stats.significance import BETTER, MIN_SHARED, UNDETERMI
 from labelparse.experiments.chart_types import Forest, ForestLine
 from labelparse.experiments.design_table import VERDICT_COLUMNS, DesignTable, DesignView, parser_agreement
 from labelparse.experiments.sampling import Item
+from labelparse.replies.formats.opening import opened, suffix
+from labelparse.replies.formats.table_files import read_rows
 from labelparse.replies.record import Stored
-from labelparse.replies.table_files import opened, read_rows, suffix
 
 WORDS = 13
 CHUNK_CHARACTERS = 1 << 20

@@ -13,11 +13,11 @@ from urllib.parse import parse_qsl, urlencode
 
 from labelparse._util.files import StrPath
 from labelparse.parsing.result import BOTTOM, REASONS
-from labelparse.replies.choices import Choices
 from labelparse.replies.formats.opening import file_version, suffix
+from labelparse.replies.formats.table_files import numbered_rows
+from labelparse.replies.labels.choices import Choices
 from labelparse.replies.reply import Answer, Reply
-from labelparse.replies.table_files import numbered_rows
-from labelparse.replies.values import Row, as_collection, as_text, column_named, listed, shown
+from labelparse.replies.values import RawRow, as_collection, as_text, column_named, quoted, shown
 
 ID = "reply_id"
 CARRIED = "earlier"
@@ -186,17 +186,17 @@ def is_page(path: Path) -> bool:
     return path.suffix.lower() in (".html", ".htm")
 
 
-def _cell(row: Row, name: str) -> str:
+def _cell(row: RawRow, name: str) -> str:
     return as_text(row[column]).strip() if (column := column_named(name, row)) else ""
 
 
-def _key_and_annotation(path: Path, row: Row) -> tuple[str, str]:
+def _key_and_annotation(path: Path, row: RawRow) -> tuple[str, str]:
     """In JSON a missing `reading` is not annotated, and a null is no label."""
     if not column_named(ID, row):
         raise ValueError(f"{path} has no column {ID!r}; --readings takes a sheet from `labelparse sheet`")
     column, is_json = column_named("reading", row), "json" in suffix(path)
     if not column and not is_json:
-        raise ValueError(f"{path} has no column 'reading' among {listed(row)}")
+        raise ValueError(f"{path} has no column 'reading' among {quoted(row)}")
     return _cell(row, ID), BOTTOM if is_json and column and row[column] is None else _cell(row, "reading")
 
 
@@ -215,7 +215,7 @@ def stated_reading(text: str, choices: Choices, multiple: bool = False) -> Answe
     if None in named:
         raise ValueError(
             f"the reading {shown(text)} is neither 'no label' nor {'a list' if multiple else 'one'} of"
-            f" {listed(choices.labels)}; to skip a reply, leave it blank"
+            f" {quoted(choices.labels)}; to skip a reply, leave it blank"
         )
     return tuple(label for label in choices.labels if label in named)
 

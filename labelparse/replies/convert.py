@@ -7,7 +7,7 @@ from typing import Any
 
 from labelparse.parsing.labels import LabelSet
 from labelparse.replies.annotation import load_annotations, stated_reading
-from labelparse.replies.choices import Choices, find_choices
+from labelparse.replies.labels.choices import Choices, find_choices
 from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.reply import Reply
 from labelparse.replies.rows.blocks import Block

@@ -15,7 +15,7 @@ from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.reply import Reply
 from labelparse.replies.rows.layout import Layout, RunKey
 from labelparse.replies.rows.survey import Survey
-from labelparse.replies.values import as_text, listed, shown
+from labelparse.replies.values import as_text, quoted, shown
 
 _MOST_FILE_WARNINGS = 3
 
@@ -31,7 +31,7 @@ def describe_input(
     """The description of some surveyed sources. `duplicates` counts the skipped rows that their surveys did not."""
     layouts = [survey.layout for survey in surveys]
     runs: dict[RunKey, Counter[str]] = defaultdict(Counter)
-    skipped = sum((survey.passed_over for survey in surveys), duplicates)
+    skipped = sum((survey.skipped for survey in surveys), duplicates)
     for survey in surveys:
         for run, counts in _run_counts(survey, tasks):
             if tasks[run.task].unscorable:
@@ -49,7 +49,7 @@ def describe_input(
         groups=tuple(FileGroup(tuple(files), format, dict(fields)) for (format, fields), files in groups.items()),
         scored=sum(counts["replies"] for counts in runs.values()),
         failed=sum(counts["failed"] for counts in runs.values()),
-        passed_over=dict(skipped),
+        skipped=dict(skipped),
         warnings=tuple(dict.fromkeys(warnings)),
         other_files=(*other_files, *filter(None, (task.unscorable for task in tasks.values()))),
         runs=tuple(run._asdict() | counts for run, counts in runs.items()),
@@ -76,7 +76,7 @@ def _fields(layout: Layout) -> dict[str, str]:
     for role, names in columns.by_role().items():
         if not source.tool or names != (role,):
             many = f"{len(names)} columns, {shown(names[0])} to {shown(names[-1])}"
-            fields[role] = listed(names) if len(names) < 3 else many
+            fields[role] = quoted(names) if len(names) < 3 else many
         elif role in columns.names:
             fields[role] = "the log"
     if columns.gold_file:

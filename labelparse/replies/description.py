@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from labelparse._util.files import printable
+from labelparse._util.escaping import printable
 from labelparse._util.formatting import counted
-from labelparse.replies.values import listed
+from labelparse.replies.values import quoted
 
 _MOST_LINES = 30
 _SHORT_ROLES = {"reply": "output", "gold": "gold", "id": "item", "stored prediction": "extracted"}
@@ -29,7 +29,7 @@ class Description:
     groups: tuple[FileGroup, ...] = ()
     scored: int = 0
     failed: int = 0
-    passed_over: Mapping[str, int] = field(default_factory=dict)
+    skipped: Mapping[str, int] = field(default_factory=dict)
     """The number of rows that are not scored, by reason."""
     warnings: tuple[str, ...] = ()
     other_files: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ class Description:
     @property
     def rows(self) -> int:
         """All rows that were read: scored, failed or skipped. A row of several replies counts once for each."""
-        return self.scored + self.failed + sum(self.passed_over.values())
+        return self.scored + self.failed + sum(self.skipped.values())
 
     def summary(self) -> list[str]:
         """The short form: the rows, the fields, and the labels."""
@@ -78,8 +78,8 @@ class Description:
         counts = [f"{self.scored:,} scored" if self.scored < self.rows else "all scored"]
         if self.failed:
             counts.append(f"{self.failed:,} failed")
-        if self.passed_over:
-            counts.append(f"{sum(self.passed_over.values()):,} skipped ({_some(self.passed_over)})")
+        if self.skipped:
+            counts.append(f"{sum(self.skipped.values()):,} skipped ({_some(self.skipped)})")
         tables = f" from {files:,} tables" if files > 1 else ""
         return f"Read {counted(self.rows, 'row')}{tables}: {', '.join(counts)}."
 
@@ -90,7 +90,7 @@ class Description:
             yield from (f"  {role:<14}{source}" for role, source in group.fields.items())
         yield from _section("Labels", map(_task_line, self.tasks))
         yield from _section("Runs", _table(self.runs))
-        rows = (f"{count:,} rows: {reason}" for reason, count in self.passed_over.items())
+        rows = (f"{count:,} rows: {reason}" for reason, count in self.skipped.items())
         yield from _section("Skipped", [*rows, *self.other_files])
         yield from _section("Sample rows", (line for sample in self.samples for line in _sample_lines(sample)))
         yield from _section("Warnings", (each for each in self.warnings if not each.startswith("Skipped")))
@@ -110,7 +110,7 @@ def _section(title: str, lines: Iterable[str]) -> Iterator[str]:
 
 
 def _task_line(task: Mapping[str, Any]) -> str:
-    labels = f"{listed(task['labels'])}, from" if task["labels"] else "from"
+    labels = f"{quoted(task['labels'])}, from" if task["labels"] else "from"
     notes = [task["multiple"] and "several a reply", task["gold"] and f"gold {task['gold']}"]
     return "; ".join([f"{task['task'] + ': ' if task['task'] else ''}{labels} {task['source']}", *filter(None, notes)])
 

@@ -14,12 +14,12 @@ from labelparse.replies.annotation import ID
 from labelparse.replies.formats.arrow import as_frame
 from labelparse.replies.formats.documents import run_constants
 from labelparse.replies.formats.opening import archive_members, base_name, suffix
+from labelparse.replies.formats.table_files import SUFFIXES
 from labelparse.replies.logs import without_side_files
 from labelparse.replies.runs.pattern import pattern_columns
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.sources import Source, file_sources, frame_source, rows_source, store_source
-from labelparse.replies.table_files import SUFFIXES
-from labelparse.replies.values import NoRepliesError, Row
+from labelparse.replies.values import NoRepliesError, RawRow
 
 # Hidden files, Excel's lock files, Spark's marks, Inspect's indexes, and what systems and package managers leave.
 _IGNORED = re.compile(
@@ -36,7 +36,7 @@ class Found(NamedTuple):
 
     source: Source
     names: tuple[str, ...]
-    sample: list[Row]
+    sample: list[RawRow]
     given: str | None
     """The file that the user named, which must hold replies. None for what was found in a folder or an archive."""
 
@@ -153,12 +153,12 @@ def _sampled(sources: list[Source], given: str | None, files: int) -> list[Found
 
 def _without_settings_files(found: list[Found], skipped: list[str]) -> list[Found]:
     """A file of one object is a reply where there are many like it, and else the settings of the tables beside it."""
-    alike = Counter(frozenset(each.names) for each in found if each.source.lone)
+    alike = Counter(frozenset(each.names) for each in found if each.source.single_object)
     tables = len(found) - alike.total()
-    stated: dict[Path, list[Row]] = defaultdict(list)
+    stated: dict[Path, list[RawRow]] = defaultdict(list)
     kept = []
     for each in found:
-        if not each.source.lone or each.given:
+        if not each.source.single_object or each.given:
             kept.append(each)
         elif alike[frozenset(each.names)] > tables:
             kept.append(_as_one_reply(each))

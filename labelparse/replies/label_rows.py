@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from labelparse.parsing.parser import BUILT_IN, Parser, explain_pairs
 from labelparse.parsing.result import BOTTOM
 from labelparse.replies.formats.opening import on_disk
+from labelparse.replies.formats.writing import write_rows
 from labelparse.replies.read import Partition
-from labelparse.replies.reply import Reply, batches
+from labelparse.replies.reply import Reply, in_batches
 from labelparse.replies.rows.flatten import PLACE, shown_row
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.values import Row, as_text, column_key
-from labelparse.replies.writing import write_rows
+from labelparse.replies.values import RawRow, as_text, column_key
 
 BATCH_REPLIES = 2000
 BATCH_CHARACTERS = 4_000_000
@@ -110,11 +110,11 @@ class Labeller:
         def batches_to_label() -> Iterator[list[ReplyToLabel]]:
             most = 1 if live else BATCH_REPLIES
             for part in parts:
-                for batch in batches(part.replies(most, skipped), most, BATCH_CHARACTERS):
+                for batch in in_batches(part.replies(most, skipped), most, BATCH_CHARACTERS):
                     waiting.append((part, batch))
                     yield [(r.labels, r.options, r.multiple, r.output, r.finish_reason) for r in batch]
 
-        def rows() -> Iterator[Row]:
+        def rows() -> Iterator[RawRow]:
             for cells in map(self.label, batches_to_label()):
                 part, batch = waiting.popleft()
                 yield from _labelled(part, batch, cells, names, format)
@@ -139,7 +139,7 @@ def _is_uniform(part: Partition) -> bool:
 
 def _labelled(
     part: Partition, batch: Sequence[Reply], cells: Sequence[tuple[Any, ...]], names: Sequence[str], format: str
-) -> Iterator[Row]:
+) -> Iterator[RawRow]:
     layout, from_json = part.layout, part.source.format in _JSON
     is_flat = not (layout.columns.nested or layout.columns.literals or layout.by_column)
     # What the names of files and columns say would be lost in one table.

@@ -19,7 +19,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
-from labelparse._util.files import printable
+from labelparse._util.escaping import printable
 from labelparse.replies.annotation import load_annotations
 from labelparse.replies.columns.assign import Columns
 from labelparse.replies.columns.tables import columns_of_tables
@@ -66,9 +66,9 @@ class Partition:
     def __iter__(self) -> Iterator[Reply]:
         return self.replies()
 
-    def replies(self, ahead: int = BLOCK_ROWS, passed_over: Counter[str] | None = None) -> Iterator[Reply]:
+    def replies(self, ahead: int = BLOCK_ROWS, skipped: Counter[str] | None = None) -> Iterator[Reply]:
         """The replies, with at most `ahead` rows read before they are needed."""
-        blocks = read_blocks(self.layout, self.shard, passed_over, ahead)
+        blocks = read_blocks(self.layout, self.shard, skipped, ahead)
         return chain.from_iterable(map(Converter(self.layout, self.tasks).replies, blocks))
 
 

@@ -63,7 +63,7 @@ class Reply:
         return next((as_text(cell).strip() for other, cell in self.columns.items() if column_key(other) == key), None)
 
 
-def batches(replies: Iterable[Reply], most: int, most_characters: int) -> Iterator[list[Reply]]:
+def in_batches(replies: Iterable[Reply], most: int, most_characters: int) -> Iterator[list[Reply]]:
     """The replies in lists that end at a number of replies or of characters, so that long ones take no more memory."""
     batch: list[Reply] = []
     characters = 0

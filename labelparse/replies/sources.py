@@ -14,11 +14,11 @@ from labelparse.replies.formats.arrow import frame_rows
 from labelparse.replies.formats.json import document
 from labelparse.replies.formats.opening import base_name, file_size, on_disk, opened, suffix
 from labelparse.replies.formats.scan import WHOLE, FileTable, Scan, Shard
+from labelparse.replies.formats.table_files import READERS, file_format, file_rows, file_tables, find_format
 from labelparse.replies.logs import INSPECT, Log, log_of_document, log_of_row
 from labelparse.replies.logs.shared import RunInfo
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.table_files import READERS, file_format, file_rows, file_tables, find_format
-from labelparse.replies.values import Numbered, Row
+from labelparse.replies.values import Numbered, RawRow
 
 _COMPRESSION_RATIO = 6
 _ROW_BYTES = 500
@@ -45,7 +45,7 @@ class Source:
     tool: str = ""
     """What wrote a log."""
     run: RunInfo = field(default_factory=RunInfo)
-    lone: bool = False
+    single_object: bool = False
     """The file is a single JSON object."""
 
     @property
@@ -109,7 +109,9 @@ def _table_source(whole: Source, table: FileTable, tables: int) -> Source:
     keys = table.keys if tables > 1 else ()
     scan = replace(whole.scan, name=f"{whole.name} ({'.'.join(keys)})" if keys else whole.name, table=table.keys)
     size, parts = whole.size // tables, whole.parts + keys
-    return replace(whole, scan=scan, size=size, parts=parts, defaults=table.constants, lone=table.single_object)
+    return replace(
+        whole, scan=scan, size=size, parts=parts, defaults=table.constants, single_object=table.single_object
+    )
 
 
 def _log_of_table(tables: Sequence[Source]) -> Log | None:
@@ -125,7 +127,7 @@ def _log_rows(log: Log, path: Path, records: Callable[[], Numbered], scan: Scan)
 @contextmanager
 def stream_source(
     stream: IO[bytes], settings: ReadSettings, format: str | None = None
-) -> Iterator[tuple[Source, list[Row]]]:
+) -> Iterator[tuple[Source, list[RawRow]]]:
     """A stream, whose rows can be read once, as they arrive, and its first row if it has one."""
     scan = _scan("standard input", settings)
     with opened(stream, scan.name) as file:
@@ -142,7 +144,7 @@ def stream_source(
         yield Source(scan, format, read), first
 
 
-def _peek(rows: Numbered) -> tuple[list[Row], Numbered]:
+def _peek(rows: Numbered) -> tuple[list[RawRow], Numbered]:
     first = list(islice(rows, 1))
     return [row for _, row in first], chain(first, rows)
 
@@ -181,10 +183,10 @@ class FrameRows:
         return [FrameRows(self.frame.iloc[at : at + step], at) for at in range(0, len(self.frame), step)]
 
 
-def rows_source(rows: Sequence[Row]) -> Source:
+def rows_source(rows: Sequence[RawRow]) -> Source:
     """A list of dicts."""
     return Source(Scan("the list"), "rows", partial(_listed_rows, rows), len(rows) * _ROW_BYTES)
 
 
-def _listed_rows(rows: Sequence[Row], scan: Scan) -> Numbered:
+def _listed_rows(rows: Sequence[RawRow], scan: Scan) -> Numbered:
     return scan.shard.take(enumerate(rows))

@@ -10,8 +10,8 @@ from typing import Any
 
 from labelparse.parsing.responses import BLOCKED, CUT_OFF, unpack_all
 
-Row = dict[str, Any]
-Numbered = Iterator[tuple[int, Row]]
+RawRow = dict[str, Any]
+Numbered = Iterator[tuple[int, RawRow]]
 """Rows with their numbers, as an editor or a spreadsheet shows them."""
 Gold = str | tuple[str, ...]
 """The text of a gold cell, or the texts in its list."""
@@ -133,7 +133,7 @@ def as_replies(cell: Any) -> list[tuple[str, str | None]]:
             return [("", "error")]
         if isinstance(cell, list) or (isinstance(cell, dict) and _RESPONSE_KEYS.isdisjoint(cell)):
             return [(as_text(cell), None)]  # A structured answer that was stored as an object.
-        shape = f"the keys {listed(cell)}" if isinstance(cell, dict) else f"the type {type(cell).__name__}"
+        shape = f"the keys {quoted(cell)}" if isinstance(cell, dict) else f"the type {type(cell).__name__}"
         raise ValueError(f"a response with {shape} is unknown; name its text, as in --column output=a.b") from None
 
 
@@ -157,7 +157,7 @@ def is_bare(text: str) -> bool:
     return len(text) <= 60 and text.count(" ") < 6 and "\n" not in text
 
 
-def listed(names: Iterable[Any], most: int = 12) -> str:
+def quoted(names: Iterable[Any], most: int = 12) -> str:
     """Values for a message: quoted, shortened, and no more than `most` of them."""
     texts = list(map(shown, names))
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")

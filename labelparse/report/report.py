@@ -114,14 +114,14 @@ class Report:
         """The audited examples that are shown to do harm, each with the model that it harms."""
         return [each for analysis in self._analyses for each in designs.harmful(analysis)]
 
-    def confusion_matrix(self, parser: str = "default", **cell: Any) -> "pd.DataFrame":
+    def confusion_matrix(self, parser: str = "default", **where: Any) -> "pd.DataFrame":
         """One task's confusion matrix: a row for each gold label, and a column for each answer, with ⊥ last.
 
         Args:
             parser: The parser whose answers are counted.
-            **cell: Which replies to count, such as `task="trec"` or `shots=0`. By default all.
+            **where: Which replies to count, such as `task="trec"` or `shots=0`. By default all.
         """
-        rows, wanted = self.confusion, cell | {"parser": parser}
+        rows, wanted = self.confusion, where | {"parser": parser}
         for column, value in wanted.items():
             rows = rows[rows[column] == value] if column in rows else rows[:0]
         tasks = [each.task for each in self._analyses if each.task.name in set(rows["task"])]

@@ -2,7 +2,7 @@
 
 import re
 
-from labelparse._util.files import printable
+from labelparse._util.escaping import printable
 
 _BREAKS = re.compile("[\t\n\u2028\u2029\ufffe\uffff]")
 

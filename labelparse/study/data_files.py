@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from labelparse._util.files import cell_text
+from labelparse._util.escaping import escape_formula
 from labelparse.experiments.sampling import Item, PromptExample
-from labelparse.replies.choices import Choices, find_choices
+from labelparse.replies.formats.table_files import numbered_rows
+from labelparse.replies.labels.choices import Choices, find_choices
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.table_files import numbered_rows
-from labelparse.replies.values import Row, as_id, as_text, column_key, listed, shown
+from labelparse.replies.values import RawRow, as_id, as_text, column_key, quoted, shown
 from labelparse.study.config import Study
 
 
@@ -30,12 +30,14 @@ def read_examples(path: Path, study: Study, prefix: str = "") -> list[PromptExam
     return examples
 
 
-def _unescaped(row: Row) -> Row:
+def _unescaped(row: RawRow) -> RawRow:
     """Without the apostrophes that `prune` puts before a text that a spreadsheet would run as a formula."""
-    return row | {name: text[1:] for name, text in row.items() if isinstance(text, str) and text == cell_text(text[1:])}
+    return row | {
+        name: text[1:] for name, text in row.items() if isinstance(text, str) and text == escape_formula(text[1:])
+    }
 
 
-def _read_table(path: Path, study: Study, prepare: Callable[[Row], Row]) -> Iterator[tuple[Item, Row]]:
+def _read_table(path: Path, study: Study, prepare: Callable[[RawRow], RawRow]) -> Iterator[tuple[Item, RawRow]]:
     """Each item with the row that it was read from, which has been through `prepare`."""
     data, shared = study.data, Choices(tuple(study.labels), study.options, ReadSettings())
     count = 0
@@ -52,7 +54,7 @@ def _read_table(path: Path, study: Study, prepare: Callable[[Row], Row]) -> Iter
         raise ValueError(f"{path} has no rows")
 
 
-def _options(row: Row, study: Study) -> dict[str, str]:
+def _options(row: RawRow, study: Study) -> dict[str, str]:
     """A row's own options, which may be fewer than the study has keys."""
     columns, keys = study.data.options, tuple(study.labels)
     if columns is None:
@@ -64,21 +66,21 @@ def _options(row: Row, study: Study) -> dict[str, str]:
         texts = (as_text(row[_column(row, column, "options")]).strip() for column in columns)
         options = {key: text for key, text in zip(keys, texts, strict=True) if text}
     if len(options) < 2:
-        raise ValueError(f"there must be two or more options, with keys among {listed(keys)}")
+        raise ValueError(f"there must be two or more options, with keys among {quoted(keys)}")
     return options
 
 
-def _column(row: Row, column: str, setting: str) -> str:
+def _column(row: RawRow, column: str, setting: str) -> str:
     names = [name for name in row if column_key(name) == column_key(column)]
     # Two columns of one name reach here as `text` and `text_`.
     if len(names) > 1 and (column not in names or f"{column}_" in names):
         raise ValueError(f"{len(names)} columns could be {column!r}: rename all but one")
     if not names:
-        raise ValueError(f"there is no column {column!r} among {listed(row)}; name the right one as data.{setting}")
+        raise ValueError(f"there is no column {column!r} among {quoted(row)}; name the right one as data.{setting}")
     return column if column in row else names[0]
 
 
-def _value(row: Row, column: str, setting: str) -> str:
+def _value(row: RawRow, column: str, setting: str) -> str:
     text = as_text(row[_column(row, column, setting)])
     if not text.strip():
         raise ValueError(f"the {setting} is blank")
@@ -94,6 +96,6 @@ def _label(written: str, choices: Choices, study: Study) -> str:
         label = choices.named(written) or choices.named(number)
     if label is None or label not in choices.labels:
         raise ValueError(
-            f"the label {shown(written)} is not one of {listed(choices.labels)}; data.label_names can rename it"
+            f"the label {shown(written)} is not one of {quoted(choices.labels)}; data.label_names can rename it"
         )
     return label

@@ -11,9 +11,9 @@ from labelparse.benchmark import bench
 from labelparse.experiments.audit import JOIN, PRUNE, Audit
 from labelparse.experiments.sampling import PromptExample
 from labelparse.llm.interface import ModelError
+from labelparse.replies.formats.writing import output_format, write_rows
 from labelparse.replies.store import DRAFTS, MANIFEST, READINGS, REPLIES, STUDY
-from labelparse.replies.values import Row, column_key
-from labelparse.replies.writing import output_format, write_rows
+from labelparse.replies.values import RawRow, column_key
 from labelparse.study.collect import Collector, CollectSummary
 
 _WRITTEN = ("id", "result", "audited")
@@ -43,7 +43,7 @@ def prune(collector: Collector, output: Path, run: Callable[[Collector], Collect
     format, examples = output_format(output, None, "csv"), collector.plan.examples
     _check_output(output, collector)
 
-    def run_audit() -> list[Row]:
+    def run_audit() -> list[RawRow]:
         if errors := run(collector).errors:
             raise ModelError(f"{len(errors):,} requests failed, so nothing was pruned. The first: {errors[0]}")
         table: Any = bench(collector.folder, progress=False).audit
@@ -79,17 +79,17 @@ def _check_output(output: Path, collector: Collector) -> None:
         raise ValueError(f"{output} is among the inputs; write to another file")
 
 
-def _trial_rows(rows: list[Row], kind: str, names: list[str], gone: list[str]) -> list[Row]:
+def _trial_rows(rows: list[RawRow], kind: str, names: list[str], gone: list[str]) -> list[RawRow]:
     wanted = kind, JOIN.join(names), JOIN.join(gone)
     return [row for row in rows if (row["kind"], row["example"], row["after"]) == wanted]
 
 
-def _can_go(rows: list[Row]) -> bool:
+def _can_go(rows: list[RawRow]) -> bool:
     """No parser may need them either, since the one in production may be like any of them."""
     return all(row["verdict"] == PRUNE and not row["helps"] for row in rows)
 
 
-def _row(example: PromptExample, results: list[Row]) -> Row:
+def _row(example: PromptExample, results: list[RawRow]) -> RawRow:
     """The example's own row, with an id so that it keeps its name when others go."""
     verdicts = (
         f"{row['model']}: {row['verdict']}, {signed(row['difference'])}"

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from labelparse.cli import app
 from labelparse.replies import label_rows
-from labelparse.replies.table_files import read_rows
+from labelparse.replies.formats.table_files import read_rows
 from tests.helpers.saved import fields, needs_arrow, read, save
 
 LABELS = ("--labels", "World,Sports")

@@ -5,8 +5,8 @@ import pytest
 from labelparse import bench
 from labelparse.replies import ReadSettings, partitions
 from labelparse.replies.annotation import reply_id
+from labelparse.replies.formats.table_files import read_rows
 from labelparse.replies.reply import Reply
-from labelparse.replies.table_files import read_rows
 from tests.helpers.annotated import draw, fill, made_replies, rows_of, run, write
 
 LABELS = ["World", "Sports"]

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 from labelparse import bench
 from labelparse.cli import app
-from labelparse.cli.options import with_read_settings
+from labelparse.cli.reading_flags import with_read_settings
 from labelparse.replies import ReadSettings, read_input
 from tests.helpers.saved import accuracies, fields, read, save
 

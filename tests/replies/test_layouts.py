@@ -671,7 +671,7 @@ def test_every_row_is_accounted_for(tmp_path):
     found = read_input(save(tmp_path / "a.csv", text))
     description = found.description
     assert (description.rows, description.scored, description.failed) == (44, 40, 1)
-    assert description.passed_over == {"an empty row": 1, "a repeated header": 1, "a total": 1}
+    assert description.skipped == {"an empty row": 1, "a repeated header": 1, "a total": 1}
     assert sum(1 for part in found.partitions() for _ in part) == 41
     assert json.loads(json.dumps(description.as_dict()))["rows"] == 44
 

@@ -1,6 +1,6 @@
 import pytest
 
-from labelparse._util.files import atomic_write, cell_text, printable
+from labelparse._util.files import atomic_write
 
 
 def write(path, error=None, **options):
@@ -28,17 +28,3 @@ def test_an_input_is_not_overwritten_under_any_name(tmp_path):
         with pytest.raises(ValueError, match="among the inputs"):
             write(target, inputs=[source])
     assert path.read_text() == "old"
-
-
-@pytest.mark.parametrize("text", ["=1+1", " =A1", "@SUM(1)", "- Sports", "+1+1", "\tx"])
-def test_a_formula_is_marked_as_text(text):
-    assert cell_text(text) == f"'{text}"
-
-
-@pytest.mark.parametrize("text", ["", "Sports", "-1", "+0.5", "-1e-05", "-", "a=b", "'=1"])
-def test_other_cells_are_left_alone(text):
-    assert cell_text(text) == text
-
-
-def test_control_characters_do_not_reach_a_terminal():
-    assert printable("\x1b[2Jé\n\x9b\u202e") == "\\u001b[2Jé\n\\u009b\\u202e"

@@ -25,7 +25,7 @@ from labelparse.parsing.responses import CUT_OFF
 from labelparse.parsing.result import Reading
 from labelparse.replies import Answer, Reply
 from labelparse.replies.annotation import ID_PREFIX
-from labelparse.replies.reply import batches
+from labelparse.replies.reply import in_batches
 from labelparse.replies.values import as_collection, as_text
 
 BATCH_REPLIES = 512
@@ -53,7 +53,7 @@ def _rare_garbage_collection() -> Iterator[None]:
 def count(job: CountJob, replies: Iterable[Reply], advance: Advance | None = None) -> Counts:
     """Count a stream, a batch at a time. `advance` is called with the size of each batch that is done."""
     counts, parsers, sampler = Counts(), ParserSet(job), ReplySampler()
-    for batch in batches(replies, BATCH_REPLIES, BATCH_CHARACTERS):
+    for batch in in_batches(replies, BATCH_REPLIES, BATCH_CHARACTERS):
         for reply in batch:
             if reply.failed:
                 counts.groups[_key(reply, job.by)].failed += 1

@@ -18,8 +18,8 @@ from labelparse.analysis.validation.stratified import SURE, Ranking, choose_rows
 from labelparse.parsing.parser import BUILT_IN
 from labelparse.parsing.result import BOTTOM, Reading
 from labelparse.replies.annotation import CARRIED, ID, ID_PREFIX, Draw, load_annotations, needs_options, sheet_id
-from labelparse.replies.reply import Reply, batches
-from labelparse.replies.values import Row, as_text
+from labelparse.replies.reply import Reply, in_batches
+from labelparse.replies.values import RawRow, as_text
 
 SIZE = 100
 LONGEST = 20_000
@@ -30,7 +30,7 @@ LONGEST = 20_000
 class Sheet:
     """The rows to annotate, and what they represent."""
 
-    rows: list[Row]
+    rows: list[RawRow]
     replies: list[Reply]
     """A reply for each row."""
     total: int
@@ -82,7 +82,7 @@ class _SamplingFrame:
         """The ids that an earlier sheet annotates."""
         self._numbers: dict[GroupKey, int] = {}
         self._ids, self._groups, self._strata = array("Q"), array("q"), array("q")
-        for batch in batches(_answered(replies), 2000, BATCH_CHARACTERS):
+        for batch in in_batches(_answered(replies), 2000, BATCH_CHARACTERS):
             eligible = []
             for reply in batch:
                 reply_id = reply.sheet_id or sheet_id(reply)
@@ -137,7 +137,7 @@ def _find(replies: Iterable[Reply], wanted: dict[str, int]) -> dict[int, tuple[R
     return found
 
 
-def _row(reply: Reply, count: int, chosen: str, sampling: str) -> Row:
+def _row(reply: Reply, count: int, chosen: str, sampling: str) -> RawRow:
     """Gold and the parsers' labels are left out, since they would sway the annotator."""
     text, options = reply.output, reply.options if needs_options(reply) else None
     if len(text) > LONGEST:

@@ -23,7 +23,7 @@ from labelparse.replies.columns.roles import (
 from labelparse.replies.probe import fraction, probe
 from labelparse.replies.settings import ReadSettings
 from labelparse.replies.values import (
-    Row,
+    RawRow,
     as_literal,
     as_number,
     as_replies,
@@ -129,7 +129,7 @@ class SampledField:
 class TableSample:
     """Some rows of the files that have the same columns."""
 
-    def __init__(self, file: str, rows: Sequence[Row], names: Iterable[str], origins: Sequence[int] = ()) -> None:
+    def __init__(self, file: str, rows: Sequence[RawRow], names: Iterable[str], origins: Sequence[int] = ()) -> None:
         self.file, self.rows = file, rows
         self.origins = origins or [0] * len(rows)
         """Which of the files each row is from."""
@@ -185,7 +185,7 @@ def jmespath_key(key: str) -> str:
     return key if key.isidentifier() and key.isascii() else json.dumps(key, ensure_ascii=False)
 
 
-def nested_value(row: Row, path: str) -> Any:
+def nested_value(row: RawRow, path: str) -> Any:
     """The value of a JMESPath expression, or None if it is no expression. `samples[].text` is the first sample's."""
     expression = _compiled(path)
     return None if expression is None else expression.search(row)

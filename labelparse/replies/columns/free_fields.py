@@ -6,7 +6,7 @@ from labelparse.parsing.result import REASONS
 from labelparse.replies.columns.fields import SampledField, TableSample
 from labelparse.replies.columns.roles import DERIVED, REPLY_KINDS, SPEAKER
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.values import Row, as_collection, as_text, column_key
+from labelparse.replies.values import RawRow, as_collection, as_text, column_key
 
 
 class FreeFields:
@@ -55,7 +55,7 @@ def correct_kinds(sample: TableSample) -> None:
         _mark_namesakes(sample.fields)
 
 
-def _is_parsed(row: Row, name: str) -> bool:
+def _is_parsed(row: RawRow, name: str) -> bool:
     reason_name = name[: -len("label")] + "reason"
     reason = as_text(row.get(reason_name))
     return reason_name in row and (not reason if as_text(row.get(name)) else reason in (*REASONS, "failed"))

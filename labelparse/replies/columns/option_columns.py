@@ -9,7 +9,7 @@ from typing import Any
 
 from labelparse.replies.columns.fields import SampledField
 from labelparse.replies.probe import fraction, probe
-from labelparse.replies.values import Row, as_integer, as_number, as_text
+from labelparse.replies.values import RawRow, as_integer, as_number, as_text
 
 _COLUMN = re.compile(
     r"(?i)(option|opt|op|choice|ans|answer|alternative|ending|sol|solution|candidate|)s?[-_ ]?\(?([a-j]|\d{1,2})\)?"
@@ -31,7 +31,7 @@ class OptionFields:
     prompt: str | None = None
     """The field whose text lists the options."""
 
-    def of(self, row: Row, cell: Any) -> Any:
+    def of(self, row: RawRow, cell: Any) -> Any:
         """A row's options, given its cell for the role `options`."""
         if self.prompt:
             return options_in(as_text(row.get(self.prompt)))

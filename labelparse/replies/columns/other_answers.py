@@ -7,7 +7,7 @@ from labelparse.replies.columns.fields import SampledField, ambiguous, prefer
 from labelparse.replies.columns.free_fields import FreeFields
 from labelparse.replies.columns.roles import DERIVED, REPLY_KINDS, flag, usual_columns
 from labelparse.replies.probe import fraction, probe
-from labelparse.replies.values import is_bare, listed
+from labelparse.replies.values import is_bare, quoted
 
 
 def choose_predictions(
@@ -52,7 +52,7 @@ def check_unscored(
         raise ambiguous(table.file, "output", [*outputs[:3], *rivals], ", or give several to score each as a run")
     if unscored:
         table.warnings.append(
-            f"Other answers are not scored: {listed((field.name for field in unscored), 6)}."
+            f"Other answers are not scored: {quoted((field.name for field in unscored), 6)}."
             f" To score them, name them, as in {flag('output', unscored[0].name)}"
         )
 

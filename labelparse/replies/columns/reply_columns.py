@@ -16,7 +16,7 @@ from labelparse.replies.columns.roles import (
     usual_columns,
 )
 from labelparse.replies.probe import fraction, probe
-from labelparse.replies.values import NoRepliesError, as_replies, column_key, listed
+from labelparse.replies.values import NoRepliesError, as_replies, column_key, quoted
 
 REORDERED = re.compile(r"(?i)swap|revers|flip|shuffl|permut|rotat")
 _OR_SEVERAL = ", or give several to score each as a run"
@@ -138,14 +138,14 @@ def _by_contents(table: FreeFields, golds: Fields) -> Fields:
     found = found or [field for field in unknown if field not in golds and field.gives(labels) >= 0.5]
     # A name for each gold value, such as `sentiment` beside `label`, is part of the data set.
     if all(golds and field.bare and field.determines(golds[0]) and "model" not in field.words for field in found):
-        names = listed((field.name for field in table.all if not field.is_nested), 20)
+        names = quoted((field.name for field in table.all if not field.is_nested), 20)
         raise NoRepliesError(
             f"{table.file} has no column of replies among {names}; name it, as in --column output=NAME"
         )
     found = prefer(found, lambda field: not field.bare)
     if len(found) > 1 and not all("model" in field.words for field in found):
         raise ambiguous(table.file, "output", found, _OR_SEVERAL)
-    names = listed(field.name for field in found)
+    names = quoted(field.name for field in found)
     table.warnings.append(f"The reply was taken to be {names} from its contents, not its name.")
     return found
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from labelparse._util.files import printable
+from labelparse._util.escaping import printable
 from labelparse.replies.values import column_key
 
 # For each role, tiers of usual names. A column of an earlier tier wins.

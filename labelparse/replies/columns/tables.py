@@ -15,7 +15,7 @@ from labelparse.replies.columns.named_columns import id_field
 from labelparse.replies.columns.roles import kind_of, usual_columns
 from labelparse.replies.discover import Found
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.values import NoRepliesError, listed
+from labelparse.replies.values import NoRepliesError, quoted
 
 _SAMPLE_ROWS = 200
 
@@ -77,7 +77,7 @@ def _check_chosen(samples: list[TableSample], settings: ReadSettings) -> None:
         for wanted in settings.chosen(role):
             if not any(sample.named(wanted) for sample in samples):
                 names = dict.fromkeys(field.name for sample in samples for field in sample.fields)
-                raise ValueError(f"--column {role}={wanted}: there is no such column among {listed(names, 30)}")
+                raise ValueError(f"--column {role}={wanted}: there is no such column among {quoted(names, 30)}")
 
 
 def _decide(
@@ -107,7 +107,7 @@ def _join_key(table: Found, sample: TableSample, settings: ReadSettings) -> str:
     if ids := sample.chosen(settings).get("item") or id_field(sample, {}, ()):
         return ids[0].name
     raise (ValueError if usual_columns("output", table.names) else NoRepliesError)(
-        f"{table.source.name} has no ids to join gold by among {listed(table.names)};"
+        f"{table.source.name} has no ids to join gold by among {quoted(table.names)};"
         " name their column, as in --column item=NAME"
     )
 

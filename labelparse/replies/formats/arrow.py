@@ -5,7 +5,7 @@ from typing import IO, Any
 
 from labelparse._util.extras import needs_extra
 from labelparse.replies.formats.scan import Scan
-from labelparse.replies.values import Numbered, Row
+from labelparse.replies.values import Numbered, RawRow
 
 _BATCH_ROWS = 1000
 
@@ -28,7 +28,7 @@ def parquet_rows(file: IO[bytes], scan: Scan) -> Numbered:
         raise ValueError(f"{scan.name} is not a readable Parquet file: {error}") from None
 
 
-def _range_index(pandas_metadata: Row) -> Row | None:
+def _range_index(pandas_metadata: RawRow) -> RawRow | None:
     """pandas saves an index of consecutive ids, not as a column, but as a name, a start and a step in the metadata."""
     indexes = pandas_metadata.get("index_columns", ())
     return next((each for each in indexes if isinstance(each, dict) and isinstance(each["name"], str)), None)
@@ -45,7 +45,7 @@ def as_frame(table: Any) -> Any:
     return frame.reset_index(named) if named else frame
 
 
-def frame_rows(frame: Any) -> Iterator[Row]:
+def frame_rows(frame: Any) -> Iterator[RawRow]:
     """A DataFrame's rows in plain Python values, with None for every kind of missing value."""
     names = list(map(str, frame.columns))
     for start in range(0, len(frame), 10 * _BATCH_ROWS):

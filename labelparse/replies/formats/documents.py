@@ -8,7 +8,7 @@ from typing import Any
 
 from labelparse.replies.columns.roles import KNOWN, kind_of, usual_columns
 from labelparse.replies.formats.scan import FileTable
-from labelparse.replies.values import Row, column_key
+from labelparse.replies.values import RawRow, column_key
 
 _DEEPEST = 6
 _MOST_COLUMNS = 200
@@ -34,9 +34,9 @@ def find_tables(document: Any, expect: Collection[str], name: str) -> list[FileT
     return tables or [FileTable((), [document] if document else [], single_object=True)]
 
 
-def run_constants(members: Row) -> Row:
+def run_constants(members: RawRow) -> RawRow:
     """The model, task and shots that an object states, itself or in an object such as `metadata`."""
-    found: Row = {}
+    found: RawRow = {}
     inner = (each for each in islice(members.values(), 50) if isinstance(each, dict) and len(each) < _MOST_COLUMNS)
     for holder in (members, *inner):
         for role in ("model", "task", "shots"):
@@ -46,7 +46,7 @@ def run_constants(members: Row) -> Row:
     return found
 
 
-def _tables(members: Row, keys: tuple[str, ...], constants: Row, wanted: frozenset[str]) -> Iterator[FileTable]:
+def _tables(members: RawRow, keys: tuple[str, ...], constants: RawRow, wanted: frozenset[str]) -> Iterator[FileTable]:
     """The object at `keys` as a table of columns or of rows by id, or else the tables within it."""
     if len(keys) > _DEEPEST:
         return
@@ -78,7 +78,7 @@ def _holds_replies(name: str, wanted: frozenset[str]) -> bool:
     return column_key(name) in wanted or kind_of(name) in _REPLY_KINDS
 
 
-def _is_one_item(members: Row, wanted: frozenset[str]) -> bool:
+def _is_one_item(members: RawRow, wanted: frozenset[str]) -> bool:
     """Whether an object is one row, and not a run that contains its rows."""
     if any(isinstance(each, list) and len(each) > 1 and isinstance(each[0], dict) for each in members.values()):
         return False
@@ -94,7 +94,7 @@ def _is_row(value: Any, wanted: frozenset[str]) -> bool:
     )
 
 
-def _by_id(members: Row, wanted: frozenset[str]) -> list[Row]:
+def _by_id(members: RawRow, wanted: frozenset[str]) -> list[RawRow]:
     """The rows of an object whose keys are ids."""
     objects = {key: value for key, value in members.items() if isinstance(value, dict)}
     if not objects:
@@ -118,11 +118,11 @@ def _are_ids(keys: Iterable[str]) -> bool:
     return sum(bool(_NUMBERED.match(key)) and column_key(key) not in KNOWN for key in first) >= 0.9 * len(first)
 
 
-def _has_no_table(members: Row, most: int = 20) -> bool:
+def _has_no_table(members: RawRow, most: int = 20) -> bool:
     return all(_is_scalar(each) or len(each) < most for each in members.values())
 
 
-def _by_column(members: Row, wanted: frozenset[str]) -> list[Row]:
+def _by_column(members: RawRow, wanted: frozenset[str]) -> list[RawRow]:
     """The rows of an object of columns, each a list or an object by id, as pandas writes them."""
     if members.keys() - {"index"} == {"columns", "data"} and isinstance(members["data"], list):
         names = list(map(str, members["columns"])) if isinstance(members["columns"], list) else []
@@ -144,7 +144,7 @@ def _by_column(members: Row, wanted: frozenset[str]) -> list[Row]:
     return [{"id": key} | {name: cells.get(key) for name, cells in by_id.items()} for key in first]
 
 
-def _is_column(cells: list[Any] | Row) -> bool:
+def _is_column(cells: list[Any] | RawRow) -> bool:
     """Whether a list or an object holds values, and neither rows nor named fields."""
     values = islice(cells.values() if isinstance(cells, dict) else cells, 20)
     if any(

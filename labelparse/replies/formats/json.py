@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from labelparse.replies.formats.opening import file_version, opened
 from labelparse.replies.formats.scan import Scan
 from labelparse.replies.formats.text import decoded, text_lines
-from labelparse.replies.values import NoRepliesError, Numbered, Row, shown
+from labelparse.replies.values import NoRepliesError, Numbered, RawRow, shown
 
 _decode = json.JSONDecoder().raw_decode
 _CONTENT = re.compile(r"[^\s\ufeff]")  # Files that were concatenated each bring their byte-order mark.
@@ -54,7 +54,7 @@ def _cached_document(path: Path, version: object, encoding: str | None) -> Any:
     return _load(path, encoding)
 
 
-def as_row(value: Any, name: str, number: int) -> Row:
+def as_row(value: Any, name: str, number: int) -> RawRow:
     """An element of an array, or a line, as a row."""
     if isinstance(value, dict):
         return value

@@ -7,7 +7,7 @@ from string import ascii_uppercase
 
 from labelparse.parsing.labels import LabelSet
 from labelparse.parsing.spellings import literal
-from labelparse.replies.choices import Choices, find_choices
+from labelparse.replies.labels.choices import Choices, find_choices
 from labelparse.replies.labels.gold import TaskLabels, split_gold
 from labelparse.replies.labels.numbered_gold import labels_for_numbers
 from labelparse.replies.labels.tasks import SurveyedTask, UnscorableError, open_answers
@@ -15,7 +15,7 @@ from labelparse.replies.probe import fraction, probe, probe_each
 from labelparse.replies.rows.survey import SampledReply
 from labelparse.replies.runs.task_column import gold_type, mixes_types
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.values import as_integer, as_number, is_bare, listed, shown, unwrap
+from labelparse.replies.values import as_integer, as_number, is_bare, quoted, shown, unwrap
 
 MOST_LABELS = 1000
 _GIVE_LABELS = "give the labels, as in --labels A,B,C"
@@ -43,7 +43,7 @@ def labels_from_gold(
     found.labels = _label_set(values, found.multiple)
     if answers := open_answers(found.count(Counter(task.item_golds.values())), task):
         raise UnscorableError(
-            f"gold such as {listed(answers, 3)} seems to answer open questions, since its values are quantities or"
+            f"gold such as {quoted(answers, 3)} seems to answer open questions, since its values are quantities or"
             f" often occur once; if it holds labels, {_GIVE_LABELS}"
         )
     numbers = {number for label in found.labels if (number := as_integer(label)) is not None}
@@ -81,10 +81,10 @@ def _label_set(values: Counter[str], multiple: bool) -> tuple[str, ...]:
     if len(labels) > MOST_LABELS:
         raise UnscorableError(f"gold has over {MOST_LABELS:,} values; if it holds labels, {_GIVE_LABELS}")
     if len(labels) == 1:
-        raise UnscorableError(f"gold is always {listed(labels)}, which leaves the other labels unknown; {_GIVE_LABELS}")
+        raise UnscorableError(f"gold is always {quoted(labels)}, which leaves the other labels unknown; {_GIVE_LABELS}")
     if mixes_types(values):
         raise UnscorableError(
-            f"gold mixes kinds of answer, {listed(labels)}; name the tasks' column with --column task=NAME,"
+            f"gold mixes kinds of answer, {quoted(labels)}; name the tasks' column with --column task=NAME,"
             f" or {_GIVE_LABELS}"
         )
     for label in () if multiple else labels:
@@ -121,11 +121,11 @@ def _check_replies(
     rare = [label for label in labels if 0 < counts[label] <= 2 and label not in said and len(label) > 1]
     if rare and 2 * len(rare) <= len(labels) and all(counts[label] >= 20 for label in labels if label not in rare):
         fix = f"--gold-map {shlex.quote(rare[0] + '=')}"
-        notes.append(f"Gold is hardly ever {listed(rare, 4)}; if that is no class, add {fix}")
+        notes.append(f"Gold is hardly ever {quoted(rare, 4)}; if that is no class, add {fix}")
     for texts in (stored_others, others):
         usual = [text for text, times in texts.most_common() if times > 1]
         if usual and sum(texts[text] for text in usual) >= 0.1 * len(sample):
-            cause = f"often give {listed(usual, 4)}, which gold never is"
+            cause = f"often give {quoted(usual, 4)}, which gold never is"
             if len(usual) >= 5 and len(labels) >= 8:
                 raise UnscorableError(f"replies {cause}, so gold may lack some labels; {_GIVE_LABELS}")
             notes += [f"Replies {cause}; add --labels if any is a label."] if texts is others else []
@@ -136,15 +136,15 @@ def _check_words(labels: tuple[str, ...], outputs: list[str], said: list[str | N
     """Refuse labels that the replies do not use. `others` counts the short answers that they give instead."""
     if fraction(said) < 0.1 and len(set(outputs)) > 1:
         usual = [text for text, _ in others.most_common(len(labels))]
-        unlike = f", unlike {listed(usual, 4)}" if usual else ""
+        unlike = f", unlike {quoted(usual, 4)}" if usual else ""
         raise UnscorableError(
-            f"gold is {listed(labels, 4)}, which the replies hardly ever give{unlike}. If gold does hold the labels,"
+            f"gold is {quoted(labels, 4)}, which the replies hardly ever give{unlike}. If gold does hold the labels,"
             f" add --labels {shlex.quote(','.join(labels)) if len(labels) <= 12 else 'A,B,C'}; if it has other names"
             f" for them, --gold-map {shlex.quote(labels[0] + '=LABEL,...')};"
             " if gold is another column, --column gold=NAME"
         )
     if fraction(map(_YES_OR_NO.match, outputs)) > 0.8 and "yes or no" not in map(gold_type, labels):
         raise UnscorableError(
-            f"gold is {listed(labels, 4)}, but the replies answer yes or no. Add --labels Yes,No with"
+            f"gold is {quoted(labels, 4)}, but the replies answer yes or no. Add --labels Yes,No with"
             " --column gold=NAME or --gold-map; or, if gold does hold the labels, give them as --labels"
         )

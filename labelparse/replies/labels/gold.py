@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from labelparse.replies.choices import Choices
+from labelparse.replies.labels.choices import Choices
 from labelparse.replies.reply import Answer
-from labelparse.replies.values import Gold, as_collection, as_integer, as_number, as_text, listed, shown, unwrap
+from labelparse.replies.values import Gold, as_collection, as_integer, as_number, as_text, quoted, shown, unwrap
 
 
 @dataclass
@@ -80,7 +80,7 @@ class TaskLabels:
             advice = f"to rename it, add --gold-map {shown(text + '=LABEL')}, with no LABEL if it means no gold"
         else:
             advice = "if it is a position, add --gold-index 0 or --gold-index 1"
-        raise ValueError(f"gold {shown(text)} is none of the labels {listed(labels)}; {advice}")
+        raise ValueError(f"gold {shown(text)} is none of the labels {quoted(labels)}; {advice}")
 
     def _predicted(self, text: str, choices: Choices, positions: bool) -> str | None:
         is_position = positions and as_integer(text) is not None and text not in choices.labels

@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from rapidfuzz.distance import OSA
 
 from labelparse.parsing.spellings import literal
-from labelparse.replies.choices import Choices, find_choices
+from labelparse.replies.labels.choices import Choices, find_choices
 from labelparse.replies.labels.from_gold import labels_from_gold
 from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.labels.numbered_gold import place_in_choices
@@ -17,7 +17,7 @@ from labelparse.replies.probe import fraction, probe_each
 from labelparse.replies.rows.survey import SampledReply, Survey
 from labelparse.replies.runs.file_groups import differ_in_labels
 from labelparse.replies.settings import ReadSettings
-from labelparse.replies.values import Gold, as_integer, as_number, as_text, listed, shown, unwrap
+from labelparse.replies.values import Gold, as_integer, as_number, as_text, quoted, shown, unwrap
 
 _MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "nil", "hidden", "tbd", "?", "-", "--"}
 _MISSING_IF_RARE = {"none", "unknown", "missing", "unlabeled", "unlabelled"}
@@ -144,7 +144,7 @@ def _check_given(found: TaskLabels, values: Counter[str], given: Choices, task: 
     if texts and task.lacks_choices and not any(text in found.renamed or given.named(unwrap(text)) for text in texts):
         pairs = ",".join(f"{text}=LABEL" for text in texts[:3])
         raise UnscorableError(
-            f"gold {shown(texts[0])} is none of the labels {listed(given.labels)}, nor is any other;"
+            f"gold {shown(texts[0])} is none of the labels {quoted(given.labels)}, nor is any other;"
             f" to rename gold, add --gold-map {shlex.quote(pairs[:200])}"
         )
 
@@ -155,7 +155,7 @@ def _check_row_labels(sample: list[SampledReply]) -> list[str]:
     if len(known) < 20 or fraction(probe_each(*zip(*known, strict=True))) >= 0.1:
         return []
     return [
-        f"Hardly any reply gives one of its row's labels, such as {listed(known[0][0], 4)};"
+        f"Hardly any reply gives one of its row's labels, such as {quoted(known[0][0], 4)};"
         " if the prompt named them otherwise, add --labels."
     ]
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from labelparse.replies.choices import Choices, find_choices
+from labelparse.replies.labels.choices import Choices, find_choices
 from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.probe import fraction, probe, probe_each
 from labelparse.replies.rows.survey import SampledReply

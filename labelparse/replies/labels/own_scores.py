@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from labelparse.replies.choices import Choices, find_choices
 from labelparse.replies.columns.roles import flag, name_words
+from labelparse.replies.labels.choices import Choices, find_choices
 from labelparse.replies.labels.gold import TaskLabels
 from labelparse.replies.probe import fraction, probe_each
 from labelparse.replies.rows.survey import SampledReply, Survey

@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 
 from labelparse.replies.logs import batches, helm, inspect, lighteval, lm_eval, opencompass, promptfoo
 from labelparse.replies.logs.shared import LogError, RunInfo
-from labelparse.replies.values import NoRepliesError, Row
+from labelparse.replies.values import NoRepliesError, RawRow
 
 
 class Log(NamedTuple):
     """A kind of log."""
 
     tool: str
-    rows: Callable[[Path, Iterator[Row]], Iterator[Row]]
+    rows: Callable[[Path, Iterator[RawRow]], Iterator[RawRow]]
     run_info: Callable[[Path], RunInfo] | None = None
     needs_path: bool = True
     """Its path or the files beside it are read too, so it cannot come from a stream or an archive."""
@@ -60,7 +60,7 @@ def log_of_document(document: Any) -> Log | None:
     return next((log for is_log, log in _DOCUMENTS.items() if isinstance(document, dict) and is_log(document)), None)
 
 
-def log_of_row(first: Row) -> Log | None:
+def log_of_row(first: RawRow) -> Log | None:
     """The kind of log that begins with a row. None for a plain table."""
     return next((log for is_log, log in _TABLES.items() if is_log(first)), None)
 

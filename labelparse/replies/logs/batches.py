@@ -6,12 +6,12 @@ from typing import Any
 
 from labelparse.parsing.responses import unpack_all
 from labelparse.replies.logs.shared import LogError
-from labelparse.replies.values import Row, as_integer
+from labelparse.replies.values import RawRow, as_integer
 
 _GEMINI = {"key", "request", "response", "error", "status", "processed_time"}
 
 
-def is_record(first: Row) -> bool:
+def is_record(first: RawRow) -> bool:
     response, result = first.get("response", ""), first.get("result")
     if "custom_id" in first:
         is_openai = isinstance(response, dict) and {"body", "status_code"} & response.keys()
@@ -23,10 +23,10 @@ def is_record(first: Row) -> bool:
     return "modelInput" in first and bool({"modelOutput", "error"} & first.keys())
 
 
-def rows(path: Path, lines: Iterator[Row]) -> Iterator[Row]:
+def rows(path: Path, lines: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per reply or failed request. A failure names no model, so it takes that of its neighbours."""
     model = None
-    waiting: list[Row] = []
+    waiting: list[RawRow] = []
     for line in lines:
         waiting += _rows(line)
         model = waiting[-1].get("model") or model
@@ -36,7 +36,7 @@ def rows(path: Path, lines: Iterator[Row]) -> Iterator[Row]:
     yield from waiting
 
 
-def _rows(line: Row) -> list[Row]:
+def _rows(line: RawRow) -> list[RawRow]:
     item = next((line[key] for key in ("custom_id", "key", "recordId") if key in line), None)
     body, error = _body_and_error(line)
     if not body:  # Only the kind of error is kept: its message may quote a key.
@@ -49,7 +49,7 @@ def _rows(line: Row) -> list[Row]:
     ]
 
 
-def _answers(body: Row) -> list[tuple[str, str | None]]:
+def _answers(body: RawRow) -> list[tuple[str, str | None]]:
     """The text and the finish reason of each sample in a response. There is at least one."""
     if body.get("results"):  # Amazon's Titan
         return [(each["outputText"], each.get("completionReason")) for each in body["results"]]
@@ -59,7 +59,7 @@ def _answers(body: Row) -> list[tuple[str, str | None]]:
         raise LogError(error) from None
 
 
-def _body_and_error(line: Row) -> tuple[Any, Any]:
+def _body_and_error(line: RawRow) -> tuple[Any, Any]:
     if "result" in line:  # Anthropic
         result = line["result"]
         return result.get("message"), result.get("error") or {"type": result["type"]}

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from labelparse.replies.formats.json import document, read_beside
 from labelparse.replies.logs.shared import LIKELIHOODS, LogError, RunInfo, reported, run_settings
-from labelparse.replies.values import NoRepliesError, Row, as_text
+from labelparse.replies.values import NoRepliesError, RawRow, as_text
 
 _NOT_TASK = ("model=", "model_deployment=", "max_train_instances=")
 
 
-def is_document(log: Row) -> bool:
+def is_document(log: RawRow) -> bool:
     return "request_states" in log or log.keys() == {"adapter_spec"}
 
 
@@ -20,7 +20,7 @@ def without_side_files(entries: list[Path]) -> list[Path]:
     return [entry for entry in entries if entry.name.removesuffix(".gz") == "scenario_state.json"] or entries
 
 
-def rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
+def rows(path: Path, _: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per request."""
     spec, states = document(path)["adapter_spec"], document(path)["request_states"]
     if re.search("separate|language_modeling", spec["method"]):
@@ -47,7 +47,7 @@ def run_info(path: Path) -> RunInfo:
     return RunInfo(run_settings(document(path)["adapter_spec"]), reported(scores))
 
 
-def _row(state: Row, spec: Row) -> Row:
+def _row(state: RawRow, spec: RawRow) -> RawRow:
     """The likeliest completion, which is the one that HELM scores."""
     instance, result, options = state["instance"], state.get("result") or {}, state.get("output_mapping")
     completion = max(result.get("completions") or [{}], key=lambda each: each.get("logprob", 0))

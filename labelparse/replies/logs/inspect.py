@@ -14,7 +14,7 @@ from labelparse.parsing.options import default_keys
 from labelparse.replies.formats.json import document
 from labelparse.replies.formats.opening import suffix
 from labelparse.replies.logs.shared import SECRET, LogError, RunInfo, extra_columns, reported, run_settings
-from labelparse.replies.values import Row, as_integer, as_text, column_key
+from labelparse.replies.values import RawRow, as_integer, as_text, column_key
 
 _SHOTS = {"fewshot", "fewshots", "numfewshot", "shots", "nshot", "nshots", "numshots"}
 # These scorers compare the whole reply with the target, so their `answer` is nothing that they extracted.
@@ -22,11 +22,11 @@ _COMPARING = re.compile(r"(match|includes|exact|f1|model_graded_\w+)\d*")
 _EXTRACTING = re.compile(r"(choice|pattern|answer)\d*")
 
 
-def is_document(log: Row) -> bool:
+def is_document(log: RawRow) -> bool:
     return isinstance(log.get("eval"), dict) and bool(log.keys() & {"version", "status", "plan", "samples"})
 
 
-def rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
+def rows(path: Path, _: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per sample and epoch, whether or not the run finished."""
     with _opened(path) as (header, samples):
         spec, steps = header["eval"], (header.get("plan") or {}).get("steps", ())
@@ -61,7 +61,7 @@ def run_info(path: Path) -> RunInfo:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[tuple[Row, Iterator[Row]]]:
+def _opened(path: Path) -> Iterator[tuple[RawRow, Iterator[RawRow]]]:
     """A log's header and its samples."""
     if suffix(path) != ".eval":
         yield document(path), iter(document(path).get("samples") or ())
@@ -82,7 +82,7 @@ def _opened(path: Path) -> Iterator[tuple[Row, Iterator[Row]]]:
         raise ValueError(f"{path} is not a readable Inspect log: {error}") from None
 
 
-def _row(sample: Row, scorers: list[str], multiple: bool) -> Row:
+def _row(sample: RawRow, scorers: list[str], multiple: bool) -> RawRow:
     output = sample.get("output") or {}
     choice = (output.get("choices") or [{}])[0]
     text = output.get("completion") or _text(choice.get("message", {}).get("content"))
@@ -119,7 +119,7 @@ def _moved(answer: Any, moved: dict[str, str]) -> Any:
     return [moved.get(key, key) for key in answer] if isinstance(answer, list) else moved.get(answer, answer)
 
 
-def _shuffled_options(sample: Row) -> list[str] | None:
+def _shuffled_options(sample: RawRow) -> list[str] | None:
     """The choices as the model saw them, if the solver shuffled them. The scorer's explanation lists them."""
     explanations = (as_text(score.get("explanation")) for score in (sample.get("scores") or {}).values())
     if not (listing := next((each for each in explanations if each.startswith("Choices were shuffled")), None)):
@@ -133,7 +133,7 @@ def _shuffled_options(sample: Row) -> list[str] | None:
     return shuffled
 
 
-def _sent_reply(sample: Row, stored: str) -> str:
+def _sent_reply(sample: RawRow, stored: str) -> str:
     """The reply as the model sent it, which only the event of the call keeps once Inspect has unshuffled it."""
     calls = [event for event in sample.get("events") or () if event.get("event") == "model" and not event.get("role")]
     if not calls:
@@ -143,14 +143,14 @@ def _sent_reply(sample: Row, stored: str) -> str:
     return re.sub(r"attachment://(\w+)", lambda match: attached.get(match[1], stored), text)
 
 
-def _text(content: str | list[Row] | None) -> str:
+def _text(content: str | list[RawRow] | None) -> str:
     """A message's text, joined as Inspect joins it. Older logs have no `completion`."""
     if isinstance(content, list):
         return "\n".join(part["text"] for part in content if part.get("type") == "text")
     return content or ""
 
 
-def _shots_and_condition(spec: Row) -> Row:
+def _shots_and_condition(spec: RawRow) -> RawRow:
     """The shots, and the other arguments that the task was given, which keep its runs apart."""
     arguments = spec.get("task_args") or {}
     shots = [as_integer(value) for name, value in arguments.items() if column_key(name) in _SHOTS]

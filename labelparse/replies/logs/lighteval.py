@@ -7,16 +7,16 @@ from pathlib import Path
 from labelparse.parsing.options import default_keys
 from labelparse.replies.columns.option_columns import options_in
 from labelparse.replies.logs.shared import LIKELIHOODS, extra_columns
-from labelparse.replies.values import NoRepliesError, Row, as_text
+from labelparse.replies.values import NoRepliesError, RawRow, as_text
 
 _TASK = re.compile(r"details_(?P<task>.+?)(?:\|(?P<shots>\d+))?_\d{4}-\d\d-\d\dT[\d.-]+\.parquet")
 
 
-def is_record(first: Row) -> bool:
+def is_record(first: RawRow) -> bool:
     return all(isinstance(first.get(key), dict) for key in ("doc", "model_response"))
 
 
-def rows(path: Path, details: Iterator[Row]) -> Iterator[Row]:
+def rows(path: Path, details: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per generated text. lighteval keeps the right answer as a position in the document's choices."""
     name, folders = _TASK.fullmatch(path.name), path.parent.parent.parts
     start = max((place for place, folder in enumerate(folders, 1) if folder == "details"), default=len(folders))

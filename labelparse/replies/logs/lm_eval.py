@@ -10,14 +10,14 @@ from labelparse.parsing.options import default_keys, keyed_texts
 from labelparse.replies.formats.json import read_beside
 from labelparse.replies.formats.opening import base_name, suffix
 from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, extra_columns, reported, run_settings
-from labelparse.replies.values import NoRepliesError, Row, as_integer, as_literal, as_text
+from labelparse.replies.values import NoRepliesError, RawRow, as_integer, as_literal, as_text
 
 _DATE = r"(?P<date>\d{4}-\d\d-\d\dT[\d.-]+)"
 _LETTER = re.compile(r"\s*\(?[A-Z]\)?\s*")
 _LIKELIHOOD_METRICS = {"word_perplexity", "byte_perplexity", "bits_per_byte", "perplexity"}
 
 
-def is_record(first: Row) -> bool:
+def is_record(first: RawRow) -> bool:
     return {"doc_id", "resps"} <= first.keys()
 
 
@@ -27,7 +27,7 @@ def without_side_files(entries: list[Path]) -> list[Path]:
     return [entry for entry in entries if not (has_samples and re.fullmatch(rf".+_{_DATE}\.json(\.gz)?", entry.name))]
 
 
-def rows(path: Path, samples: Iterator[Row]) -> Iterator[Row]:
+def rows(path: Path, samples: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per reply. The log repeats every document for each filter; here a filter is one extracted answer."""
     task, results = _results(path)
     config = results.get("configs", {}).get(task, {})
@@ -35,7 +35,7 @@ def rows(path: Path, samples: Iterator[Row]) -> Iterator[Row]:
     folder = path.parent.name.replace("__", "/") if task and "__" in path.parent.name else None
     run = {"task": task, "model": results.get("model_name") or folder, "shots": results.get("n-shot", {}).get(task)}
     generates = config.get("output_type", "generate_until") == "generate_until"
-    by_item: dict[Any, list[Row]] = {}
+    by_item: dict[Any, list[RawRow]] = {}
     for sample in samples:
         item, replies = sample["doc_id"], sample["resps"][0]
         if not generates or _LIKELIHOOD_METRICS & sample.keys() or not isinstance(replies[0], str):
@@ -66,7 +66,7 @@ def run_info(path: Path) -> RunInfo:
     return RunInfo(run_settings(settings), reported(scores))
 
 
-def _add_filter(sample: Row, replies: list[Row]) -> None:
+def _add_filter(sample: RawRow, replies: list[RawRow]) -> None:
     """Add one filter's answers to a document's replies. A filter that votes over repeats has read no single reply."""
     name, filtered = _parser_name(sample.get("filter", "none")), sample["filtered_resps"][0]
     answers = list(map(as_text, filtered if isinstance(filtered, list) else [filtered]))
@@ -82,7 +82,7 @@ def _parser_name(filter_name: str) -> str:
     return "lm-eval" if filter_name == "none" else f"lm-eval:{filter_name}"
 
 
-def _results(path: Path) -> tuple[str | None, Row]:
+def _results(path: Path) -> tuple[str | None, RawRow]:
     """The task in a file's name, and the results that were written beside it."""
     if not (name := re.fullmatch(rf"samples_(?P<task>.+)_{_DATE}", base_name(path))):
         return None, {}
@@ -90,7 +90,7 @@ def _results(path: Path) -> tuple[str | None, Row]:
     return name["task"], next((each for each in beside if "configs" in each), {})
 
 
-def _gold_and_labels(sample: Row, config: Row) -> Row:
+def _gold_and_labels(sample: RawRow, config: RawRow) -> RawRow:
     doc, target = sample.get("doc") or {}, as_text(sample.get("target"))
     choices = _choices(config.get("doc_to_choice"), doc)
     if config.get("doc_to_choice") is not None and (index := as_integer(target)) is not None:
@@ -113,7 +113,7 @@ def _gold_and_labels(sample: Row, config: Row) -> Row:
     return {"gold": target} | ({"labels": choices} if choices else {})
 
 
-def _choices(stated: Any, doc: Row) -> list[Any] | None:
+def _choices(stated: Any, doc: RawRow) -> list[Any] | None:
     """`doc_to_choice` as a list, a field's name, or a template that is a field or a list of fields."""
     if isinstance(stated, dict):
         return list(stated.values())

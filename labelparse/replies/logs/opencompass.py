@@ -7,18 +7,18 @@ from typing import Any
 
 from labelparse.replies.formats.json import document, read_beside
 from labelparse.replies.formats.opening import base_name
+from labelparse.replies.formats.table_files import read_rows
 from labelparse.replies.logs.shared import LIKELIHOODS, LONGEST_ANSWER, RunInfo, reported
-from labelparse.replies.table_files import read_rows
-from labelparse.replies.values import NoRepliesError, Row, as_integer, as_text
+from labelparse.replies.values import NoRepliesError, RawRow, as_integer, as_text
 
 _AVERAGE = re.compile(r".* \((\d+) runs average\)")
 
 
-def is_record(first: Row) -> bool:
+def is_record(first: RawRow) -> bool:
     return "prediction" in first and ("origin_prompt" in first or "in-context examples" in first)
 
 
-def is_document(results: Row) -> bool:
+def is_document(results: RawRow) -> bool:
     """Whether a document is a results file that holds the raw replies too."""
     return next((isinstance(detail.get("origin_prediction"), str | list) for _, detail in _details(results)), False)
 
@@ -31,7 +31,7 @@ def without_side_files(entries: list[Path]) -> list[Path]:
     return [entry for entry in entries if entry.parent.parent.name != "results" or not _has_predictions(entry)]
 
 
-def rows(path: Path, records: Iterator[Row]) -> Iterator[Row]:
+def rows(path: Path, records: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per prediction, with the extracted answer where the run's results have details."""
     predictions = list(records)
     task, start = _task_and_start(path)
@@ -54,7 +54,7 @@ def rows(path: Path, records: Iterator[Row]) -> Iterator[Row]:
         yield run | {"item": item, "repeat": repeat, "targets": gold, "output": row["prediction"]} | answer
 
 
-def document_rows(path: Path, _: Iterator[Row]) -> Iterator[Row]:
+def document_rows(path: Path, _: Iterator[RawRow]) -> Iterator[RawRow]:
     """A row per detail of a results file."""
     run = {"task": base_name(path), "model": path.parent.name} if path.parent.parent.name == "results" else {}
     for item, detail in _details(document(path)):
@@ -81,7 +81,7 @@ def _results(path: Path, task: str) -> Any:
     return read_beside(path.parent.parent.parent / "results" / path.parent.name / f"{task}.json") if in_run else {}
 
 
-def _items_per_replica(predictions: list[Row], results: Row, is_whole: bool) -> int:
+def _items_per_replica(predictions: list[RawRow], results: RawRow, is_whole: bool) -> int:
     """With `n` replicas the data set is asked n times over. Gives its size, or 0 if it was asked once."""
     replicas = max((int(match[1]) for match in map(_AVERAGE.fullmatch, results) if match), default=1)
     if replicas > 1 and (details := sum(1 for _ in _details(results))):
@@ -94,13 +94,13 @@ def _items_per_replica(predictions: list[Row], results: Row, is_whole: bool) -> 
     return size if size > 1 and prompts[size:] == prompts[:-size] else 0
 
 
-def _details(results: Row) -> Iterator[tuple[str, Row]]:
+def _details(results: RawRow) -> Iterator[tuple[str, RawRow]]:
     details = results.get("details")
     entries = enumerate(details) if isinstance(details, list) else details.items() if isinstance(details, dict) else ()
     return ((str(item), detail) for item, detail in entries if isinstance(detail, dict))
 
 
-def _answer(detail: Row, replica: int) -> Row:
+def _answer(detail: RawRow, replica: int) -> RawRow:
     """What OpenCompass extracted, and whether it scored that as right. Newer details hold a list by replica."""
 
     def own(value: Any) -> Any:

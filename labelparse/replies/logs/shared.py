@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from labelparse.replies.columns.roles import ROLES
-from labelparse.replies.values import Row, as_number, as_text
+from labelparse.replies.values import RawRow, as_number, as_text
 
 LIKELIHOODS = "holds likelihoods, not generated replies, so there is nothing to parse"
 LONGEST_ANSWER = 500
@@ -51,6 +51,6 @@ def reported(scores: Mapping[Any, Any], scale: int = 1) -> Scores:
     return {key: number / scale for key, value in scores.items() if (number := as_number(value)) is not None}
 
 
-def extra_columns(fields: Mapping[str, Any] | None, prefix: str) -> Row:
+def extra_columns(fields: Mapping[str, Any] | None, prefix: str) -> RawRow:
     """An item's own fields, for `--by` and `--column`. One that is named like a role gets the prefix."""
     return {f"{prefix}_{key}" if key in (*ROLES, "correct") else key: value for key, value in (fields or {}).items()}

@@ -16,7 +16,7 @@ from labelparse.replies.columns.roles import usual_columns
 from labelparse.replies.formats.scan import WHOLE, Shard
 from labelparse.replies.rows.flatten import COLUMN, PART, PLACE, flat_rows, unpacked
 from labelparse.replies.rows.layout import Layout, RowRun, RunKey
-from labelparse.replies.values import Row, as_gold, as_id, as_integer, as_text, is_bare, shown
+from labelparse.replies.values import RawRow, as_gold, as_id, as_integer, as_text, is_bare, shown
 
 BLOCK_ROWS = 250
 _BLOCK_CHARACTERS = 500_000
@@ -36,7 +36,7 @@ class Block:
     layout: Layout
     roles: Mapping[str, str]
     numbers: Sequence[int]
-    rows: Sequence[Row]
+    rows: Sequence[RawRow]
     outputs: Sequence[str]
     response_reasons: Sequence[str | None]
     """The finish reason within each cell that holds a provider's response."""
@@ -145,10 +145,10 @@ class Block:
 
 
 def read_blocks(
-    layout: Layout, shard: Shard = WHOLE, passed_over: Counter[str] | None = None, most: int = BLOCK_ROWS
+    layout: Layout, shard: Shard = WHOLE, skipped: Counter[str] | None = None, most: int = BLOCK_ROWS
 ) -> Iterator[Block]:
     """The replies of one shard. Blocks are shorter where replies are long."""
-    columns, rows = layout.columns, layout.source.rows(shard, passed_over)
+    columns, rows = layout.columns, layout.source.rows(shard, skipped)
     if layout.replaced_rows:
         rows = (each for each in rows if each[0] not in layout.replaced_rows)
     if columns.gold_file or columns.nested or columns.literals or len(columns.outputs) > 1:
@@ -170,7 +170,7 @@ def read_blocks(
         yield block
 
 
-def _block(layout: Layout, roles: Mapping[str, str], numbers: Sequence[int], rows: Sequence[Row]) -> Block:
+def _block(layout: Layout, roles: Mapping[str, str], numbers: Sequence[int], rows: Sequence[RawRow]) -> Block:
     columns = layout.columns
     outputs: Sequence[Any] = [row[row[COLUMN]] for row in rows] if layout.by_column else _column(rows, *columns.outputs)
     reasons: Sequence[str | None] = [None] * len(rows)
@@ -188,7 +188,7 @@ def _block(layout: Layout, roles: Mapping[str, str], numbers: Sequence[int], row
     return Block(layout, roles, numbers, rows, outputs, reasons)
 
 
-def _column(rows: Sequence[Row], name: str | None) -> list[Any]:
+def _column(rows: Sequence[RawRow], name: str | None) -> list[Any]:
     return [None] * len(rows) if name is None else list(map(dict.get, rows, repeat(name)))
 
 

@@ -10,7 +10,7 @@ from labelparse.replies.columns.assign import Columns
 from labelparse.replies.columns.fields import nested_value
 from labelparse.replies.columns.gold_file import load_gold
 from labelparse.replies.rows.layout import Layout
-from labelparse.replies.values import Numbered, Row, as_literal, as_replies, as_text, listed
+from labelparse.replies.values import Numbered, RawRow, as_literal, as_replies, as_text, quoted
 
 COLUMN = "\0column"
 """Which of several outputs the reply is from."""
@@ -44,7 +44,7 @@ def flat_rows(layout: Layout, rows: Numbered) -> Numbered:
             yield number, each
 
 
-def _row_per_object(columns: Columns, path: str, row: Row) -> list[Row]:
+def _row_per_object(columns: Columns, path: str, row: RawRow) -> list[RawRow]:
     """A row for each object in its list of replies."""
     name = path.rpartition("[")[0]
     name = json.loads(name) if name.startswith('"') else name
@@ -54,12 +54,12 @@ def _row_per_object(columns: Columns, path: str, row: Row) -> list[Row]:
     return [row | {name: [each], key: place} for place, each in enumerate(objects)] or [dict(row)]
 
 
-def unpacked(columns: Columns, roles: Mapping[str, str], row: Row) -> Iterator[tuple[Row, str, str | None]]:
+def unpacked(columns: Columns, roles: Mapping[str, str], row: RawRow) -> Iterator[tuple[RawRow, str, str | None]]:
     """The row, text and finish reason of each reply in a flat row, whose cell may be a list or a response."""
     name = row.get(COLUMN, columns.outputs[0])
     cell = row.get(name)
     if name not in row and not any(row.get(roles[role]) for role in ("failed", "error") if role in roles):
-        raise ValueError(f"it has no {name!r}, only {listed(row)}")
+        raise ValueError(f"it has no {name!r}, only {quoted(row)}")
     is_label_list = columns.label_lists and isinstance(cell, list) and all(type(each) is str for each in cell)
     replies = [(as_text(cell), None)] if is_label_list else as_replies(cell)
     if len(replies) == 1:
@@ -71,7 +71,7 @@ def unpacked(columns: Columns, roles: Mapping[str, str], row: Row) -> Iterator[t
         yield row | own | {name: text, PLACE: f"{row[PLACE]}/{place}" if PLACE in row else place}, text, finish_reason
 
 
-def shown_row(row: Row, layout: Layout, text: str) -> Row:
+def shown_row(row: RawRow, layout: Layout, text: str) -> RawRow:
     """A flat row for `labelparse parse` to write: as it was read, but with only its own reply."""
     columns = layout.columns
     hidden = {*columns.nested, *(columns.outputs if COLUMN in row else ())}

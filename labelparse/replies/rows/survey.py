@@ -12,7 +12,7 @@ from labelparse.replies.probe import both_ends
 from labelparse.replies.rows.blocks import Block, read_blocks
 from labelparse.replies.rows.flatten import COLUMN
 from labelparse.replies.rows.layout import Layout, RowRun, RunKey
-from labelparse.replies.values import Gold, Row, as_gold, as_text
+from labelparse.replies.values import Gold, RawRow, as_gold, as_text
 
 Int64s = NDArray[np.int64]
 _MOST_GOLD_VALUES = 2000
@@ -27,7 +27,7 @@ class SampledReply(NamedTuple):
     labels: Any
     options: Any
     predictions: tuple[str, ...]
-    row: Row
+    row: RawRow
     """Its short cells."""
     where: str
 
@@ -53,7 +53,7 @@ class Survey:
 
     def update(self) -> None:
         """Read the rows again, after a change to the layout."""
-        self.passed_over: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
         self.sample: list[SampledReply] = []
         self.first_of_each_gold: list[SampledReply] = []
         self.log_scores: Counter[tuple[str, str | None, bool]] = Counter()
@@ -62,7 +62,7 @@ class Survey:
         run_ids: dict[RowRun, int] = defaultdict(count().__next__)
         gold_ids: dict[Any, int] = defaultdict(count().__next__)
         arrays = [np.zeros((8, 0), np.int64)]
-        for block in read_blocks(self.layout, passed_over=self.passed_over):
+        for block in read_blocks(self.layout, skipped=self.skipped):
             known = len(gold_ids)
             golds = list(map(gold_ids.__getitem__, block.golds))
             arrays.append(_arrays(block, map(run_ids.__getitem__, block.runs), golds))

@@ -16,7 +16,7 @@ from labelparse.replies.runs.separators import (
     rows_at,
     run_columns,
 )
-from labelparse.replies.values import listed, shown
+from labelparse.replies.values import quoted, shown
 
 _MOST_ROUNDS = 3
 
@@ -63,7 +63,7 @@ def _separate(surveys: Sequence[Survey], groups: list[list[Place]], warnings: li
     if are_other_items:  # Without ids, these are questions that share a context or an instruction.
         names = () if is_by_question else id_columns(columns, rows)
     elif names := run_columns(columns, rows):
-        warnings.append(f"Items occur more than once, and {listed(names)} tells those rows apart.")
+        warnings.append(f"Items occur more than once, and {quoted(names)} tells those rows apart.")
     else:
         return False
     if not names and not is_by_question:

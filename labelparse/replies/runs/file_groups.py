@@ -74,7 +74,7 @@ def named_tables(files: Sequence[Survey]) -> list[NamedTable]:
         table, source = NamedTable([survey], name), survey.layout.source
         for role in name.roles.keys() - table.layout.defaults.keys():
             table.give(role, name.roles[role])
-        from_path = [value for column, value in source.columns.items() if not (source.lone and column == "id")]
+        from_path = [value for column, value in source.columns.items() if not (source.single_object and column == "id")]
         alike[name.unnumbered(), *sorted(table.layout.defaults.items()), *from_path].append(table)
     tables = []
     for parts in alike.values():
@@ -92,13 +92,17 @@ def _tables_of_one_item(files: Sequence[Survey]) -> set[Survey]:
     found = set()
     for group in beside.values():
         are_tiny = len(group) >= 10 and median(len(file.numbers) for file in group) < 10
-        if are_tiny and not group[0].layout.source.lone and len({file.gold_of_rows().tobytes() for file in group}) > 1:
+        if (
+            are_tiny
+            and not group[0].layout.source.single_object
+            and len({file.gold_of_rows().tobytes() for file in group}) > 1
+        ):
             found.update(group)
     return found
 
 
 def _are_items(files: list[NamedTable], by_item: set[Survey]) -> bool:
-    is_item = all(file.surveys[0] in by_item or file.layout.source.lone for file in files)
+    is_item = all(file.surveys[0] in by_item or file.layout.source.single_object for file in files)
     return is_item and len({file.name.text for file in files}) == 1
 
 

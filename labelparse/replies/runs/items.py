@@ -7,7 +7,7 @@ import numpy as np
 
 from labelparse.replies.rows.survey import Survey
 from labelparse.replies.runs.separators import MOST_GROUPS, add_run_columns, rows_at, run_columns
-from labelparse.replies.values import listed
+from labelparse.replies.values import quoted
 
 _MOST_RUNS = 200
 
@@ -39,7 +39,7 @@ def pair_by_gold(survey: Survey) -> list[str]:
         numbers = survey.numbers.tolist()
         layout.same_item = {numbers[place]: numbers[item[0]] for item in items for place in item}
     survey.update()
-    return [f"The same sequence of gold occurs for each value of {listed(names)}, so those are taken to be runs."]
+    return [f"The same sequence of gold occurs for each value of {quoted(names)}, so those are taken to be runs."]
 
 
 def _places_by_item(survey: Survey, run_id: int) -> list[list[int]]:

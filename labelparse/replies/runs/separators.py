@@ -9,7 +9,7 @@ from labelparse.replies.columns.assign import Columns
 from labelparse.replies.columns.roles import flag, is_repeat, kind_of, name_words
 from labelparse.replies.rows.blocks import read_blocks
 from labelparse.replies.rows.survey import Survey
-from labelparse.replies.values import Row, as_text
+from labelparse.replies.values import RawRow, as_text
 
 MOST_GROUPS = 500
 _MOST_VALUES = 100
@@ -23,7 +23,7 @@ Place = tuple[Survey, int]
 class ItemRow(NamedTuple):
     """One of the rows of an item."""
 
-    row: Row
+    row: RawRow
     gold: object
     output: str
     item: str | None

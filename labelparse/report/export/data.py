@@ -6,7 +6,7 @@ import json
 from math import isnan
 from typing import Any
 
-from labelparse._util.files import cell_text
+from labelparse._util.escaping import escape_formula
 from labelparse.analysis.analysis import Analysis
 from labelparse.report.export.alias_file import alias_file
 from labelparse.report.prose.methods import methods_paragraph
@@ -65,7 +65,7 @@ def _task(analysis: Analysis) -> dict[str, Any]:
 
 
 def _csv_value(value: Any) -> Any:
-    return cell_text(visible(value)) if isinstance(value, str) else _plain(value)
+    return escape_formula(visible(value)) if isinstance(value, str) else _plain(value)
 
 
 def _plain(value: Any) -> Any:

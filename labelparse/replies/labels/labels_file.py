@@ -9,11 +9,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from labelparse.replies.choices import label_text
 from labelparse.replies.formats.csv import find_separator
 from labelparse.replies.formats.grids import FENCE
-from labelparse.replies.table_files import SUFFIXES, opened, read_rows, suffix
-from labelparse.replies.values import as_collection, as_text, column_named, listed
+from labelparse.replies.formats.opening import opened, suffix
+from labelparse.replies.formats.table_files import SUFFIXES, read_rows
+from labelparse.replies.labels.choices import label_text
+from labelparse.replies.values import as_collection, as_text, column_named, quoted
 
 Labels = list[str] | dict[str, str]
 LONGEST = 10_000_000
@@ -71,7 +72,7 @@ def _has_header(path: Path, text: str) -> bool:
     above = "".join(lines[: -header.height][-1:])
     if header.expected and not header.wide and above.strip('", ;\t\n') and not _ASIDE.match(above):
         raise ValueError(
-            f"{path}: {listed(names)} could be a label, or the header below a title; begin the file with the header"
+            f"{path}: {quoted(names)} could be a label, or the header below a title; begin the file with the header"
             " 'label'"
         )
     return header.expected or bool(column_named("aliases", names))
@@ -85,7 +86,7 @@ def _table(path: Path, encoding: str | None) -> list[list[str]]:
             next(filter(None, (column_named(n, row) for n in names)), "") for names in (_HEADERS, _ALIASES)
         )
         if not label:
-            raise ValueError(f"{path} has no column 'label' among {listed(row)}")
+            raise ValueError(f"{path} has no column 'label' among {quoted(row)}")
         if text := as_text(row[label]).strip():
             rows.append([text, *_filled(map(as_text, as_collection(row[aliases] if aliases else None) or ()))])
     return rows
@@ -101,7 +102,7 @@ def _lines(text: str, is_csv: bool) -> list[list[str]]:
     rows = list(map(_filled, cells))
     if len(rows) > 3 and len(rows[0]) == 1 and not rows[1] and rows[2] and rows[3]:
         raise ValueError(
-            f"{listed(rows[0])} stands apart like a title; put '# ' before it, or remove the empty line below it"
+            f"{quoted(rows[0])} stands apart like a title; put '# ' before it, or remove the empty line below it"
         )
     return list(filter(None, rows))
 

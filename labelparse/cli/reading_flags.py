@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from labelparse.replies.labels_file import read_labels, split_labels
+from labelparse.replies.labels.labels_file import read_labels, split_labels
 from labelparse.replies.settings import ReadSettings
 
 

@@ -16,7 +16,7 @@ from openpyxl.chart import BarChart, Reference
 from labelparse.replies.formats import text
 from labelparse.replies.formats.csv import delimited_rows
 from labelparse.replies.formats.scan import Scan, Shard
-from labelparse.replies.table_files import read_rows
+from labelparse.replies.formats.table_files import read_rows
 from tests.helpers.saved import fields, needs_arrow, read, save
 
 ROWS = [

@@ -14,13 +14,11 @@ from labelparse.replies.formats.csv import delimited_rows, find_separator
 from labelparse.replies.formats.documents import find_tables
 from labelparse.replies.formats.excel import sheet_names, spreadsheet_rows
 from labelparse.replies.formats.json import as_row, document, json_lines_rows, load_document
-from labelparse.replies.formats.opening import BUFFER_BYTES, file_version
-from labelparse.replies.formats.opening import opened as opened
-from labelparse.replies.formats.opening import suffix as suffix
+from labelparse.replies.formats.opening import BUFFER_BYTES, file_version, opened, suffix
 from labelparse.replies.formats.scan import FileTable, Scan
 from labelparse.replies.formats.sqlite import sqlite_rows, table_names
 from labelparse.replies.formats.text import line_rows, text_rows
-from labelparse.replies.values import Numbered, Row, column_key, listed
+from labelparse.replies.values import Numbered, RawRow, column_key, quoted
 
 SUFFIXES = {
     ".csv": "csv",
@@ -115,12 +113,12 @@ def numbered_rows(path: Path, expect: Collection[str] = (), encoding: str | None
     return file_rows(path, format, replace(scan, table=table.keys))
 
 
-def read_rows(path: StrPath, expect: Collection[str] = (), encoding: str | None = None) -> Iterator[Row]:
+def read_rows(path: StrPath, expect: Collection[str] = (), encoding: str | None = None) -> Iterator[RawRow]:
     """The rows of a file that holds one table."""
     return (row for _, row in numbered_rows(Path(path), expect, encoding))
 
 
-def all_rows(path: Path, expect: Collection[str], encoding: str | None) -> list[Row]:
+def all_rows(path: Path, expect: Collection[str], encoding: str | None) -> list[RawRow]:
     """As `read_rows`, but of every table in a JSON file, since a data set may keep its splits under a key each."""
     scan = Scan(str(path), expect, encoding)
     if file_format(path, scan) != "json":
@@ -145,6 +143,6 @@ def _only_table(tables: list[FileTable], scan: Scan) -> FileTable:
     filled = (table for table in tables if table.rows and isinstance(table.rows[0], dict))
     likely = [table for table in filled if wanted & set(map(column_key, table.rows[0]))] or tables
     if len(likely) > 1:
-        names = listed(".".join(table.keys) for table in likely)
+        names = quoted(".".join(table.keys) for table in likely)
         raise ValueError(f"{scan.name}: {names} could each be meant; save each as a file of its own")
     return likely[0]

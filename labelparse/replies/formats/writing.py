@@ -15,11 +15,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
+from labelparse._util.escaping import escape_formula, printable
 from labelparse._util.extras import needs_extra
-from labelparse._util.files import StrPath, atomic_write, cell_text, printable
+from labelparse._util.files import StrPath, atomic_write
 from labelparse.replies.formats.opening import suffix
-from labelparse.replies.table_files import SUFFIXES
-from labelparse.replies.values import Row, as_text
+from labelparse.replies.formats.table_files import SUFFIXES
+from labelparse.replies.values import RawRow, as_text
 
 FORMATS = ("jsonl", "json", "csv", "tsv", "parquet", "xlsx")
 _UNWRITABLE = (".xls", ".ods", ".zip", ".sqlite", ".sqlite3", ".db")
@@ -27,7 +28,7 @@ _LONGEST_CELL = 32_767
 _MOST_ROWS = 1_048_575
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _Grid = Iterable[Iterable[Any]]
-_Blocks = Callable[[], Iterable[Iterable[Row]]]
+_Blocks = Callable[[], Iterable[Iterable[RawRow]]]
 _encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
@@ -45,7 +46,7 @@ def output_format(path: Path | None, format: str | None, default: str) -> str:
 
 
 def write_rows(
-    rows: Iterable[Row],
+    rows: Iterable[RawRow],
     path: Path | None,
     format: str,
     *,
@@ -75,7 +76,7 @@ def write_rows(
 
 
 @contextmanager
-def _with_columns(rows: Iterable[Row], uniform: bool) -> Iterator[tuple[list[str], _Blocks]]:
+def _with_columns(rows: Iterable[RawRow], uniform: bool) -> Iterator[tuple[list[str], _Blocks]]:
     """The names of all columns, and the rows. Unless the first has every column, they wait on disk until the last."""
     rest = iter(rows)
     if uniform:
@@ -90,7 +91,7 @@ def _with_columns(rows: Iterable[Row], uniform: bool) -> Iterator[tuple[list[str
             pickle.dump(block, spool)
             count += 1
 
-        def blocks() -> Iterator[list[Row]]:
+        def blocks() -> Iterator[list[RawRow]]:
             spool.seek(0)
             return (pickle.load(spool) for _ in range(count))
 
@@ -118,7 +119,7 @@ def _write_text(lines: Iterable[str], file: IO[bytes], live: bool) -> None:
             file.flush()
 
 
-def _json_lines(rows: Iterable[Row], format: str) -> Iterator[str]:
+def _json_lines(rows: Iterable[RawRow], format: str) -> Iterator[str]:
     if format == "jsonl":
         return (_encode(row) + "\n" for row in rows)
     return chain("[", ((",\n" if place else "\n") + _encode(row) for place, row in enumerate(rows)), ["\n]\n"])
@@ -128,7 +129,7 @@ def _csv_lines(grid: _Grid, format: str) -> Iterator[str]:
     line = io.StringIO()
     writer = csv.writer(line, delimiter="\t" if format == "tsv" else ",")
     for cells in grid:
-        writer.writerow(map(cell_text, map(as_text, cells)))
+        writer.writerow(map(escape_formula, map(as_text, cells)))
         yield line.getvalue()
         line.seek(0)
         line.truncate()

@@ -1,6 +1,6 @@
 import pytest
 
-from labelparse.replies.labels_file import read_labels, split_labels
+from labelparse.replies.labels.labels_file import read_labels, split_labels
 from tests.helpers.saved import save
 
 
