@@ -14,7 +14,7 @@ Answers = dict[Any, tuple[str, ...] | None]
 """For each distinct value, its labels, or None for no label."""
 
 
-def as_list(values: Any, name: str) -> list[Any]:
+def column_values(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | bytes | dict | set) or getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must be a list or a column, not a {type(values).__name__}")
     convert = getattr(values, "to_pylist", None) or getattr(values, "tolist", None)
@@ -32,12 +32,12 @@ def single_answers(values: list[Any], name: str, gold: Collection[str] = ()) -> 
         distinct = [[]]
     if any(is_label_set(getattr(value, "label", value)) for value in distinct):
         raise ValueError(f"{name} must hold one label for each reply; for several, make every gold value a list")
-    return {value: (text,) if (text := label_text(value, gold)) else None for value in distinct}
+    return {value: (text,) if (text := answer_text(value, gold)) else None for value in distinct}
 
 
 def as_tuples(values: list[Any], name: str) -> list[tuple[Any, ...] | None]:
     values = [value.label if isinstance(value, Reading) else value for value in values]
-    if stray := [value for value in values if not is_label_set(value) and label_text(value)]:
+    if stray := [value for value in values if not is_label_set(value) and answer_text(value)]:
         raise ValueError(f"gold holds lists of labels, and {name} has {stray[0]!r}; give a list, or None for no label")
     return [tuple(value) if is_label_set(value) else None for value in values]
 
@@ -45,7 +45,7 @@ def as_tuples(values: list[Any], name: str) -> list[tuple[Any, ...] | None]:
 def several_answers(values: list[Any], name: str, gold: Collection[str] = ()) -> Answers:
     """For the values that `as_tuples` gives. An answer's labels are sorted."""
     distinct = dict.fromkeys(values)
-    texts = {label: label_text(label, gold) for label in {label for value in distinct for label in value or ()}}
+    texts = {label: answer_text(label, gold) for label in {label for value in distinct for label in value or ()}}
     if texts.keys() <= {0, 1} and any(value and len(set(value)) < len(value) for value in distinct):
         raise ValueError(f"{name} holds lists of 0 and 1; list the labels that apply instead")
     if not all(texts.values()):
@@ -68,11 +68,11 @@ def check_complete(values: list[Any], answers: Answers, name: str) -> None:
         raise ValueError(f"{name} has no value at position {[answers[value] for value in values].index(None)}")
 
 
-def label_text(value: Any, gold: Collection[str] = ()) -> str:
+def answer_text(value: Any, gold: Collection[str] = ()) -> str:
     """A label as text, or "" for none. An Enum member or a bool is spelled as gold has it, if it has."""
     value = value.label if isinstance(value, Reading) else value
     if isinstance(value, Enum):
-        text = label_text(value.value)
+        text = answer_text(value.value)
         return value.name if text not in gold and value.name in gold else text
     if type(value).__name__ == "NAType" or value == BOTTOM:
         return ""

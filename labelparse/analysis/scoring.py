@@ -128,8 +128,8 @@ def score(
     """
     inputs.check_alignment(gold, predictions, "predictions")
     inputs.check_alignment(gold, items, "items")
-    gold, predictions = inputs.as_list(gold, "gold"), inputs.as_list(predictions, "predictions")
-    item = np.arange(len(gold)) if items is None else _item_numbers(inputs.as_list(items, "items"))
+    gold, predictions = inputs.column_values(gold, "gold"), inputs.column_values(predictions, "predictions")
+    item = np.arange(len(gold)) if items is None else _item_numbers(inputs.column_values(items, "items"))
     for name, values in ("predictions", predictions), ("items", item):
         if len(values) != len(gold):
             raise ValueError(f"there are {len(gold):,} gold labels and {len(values):,} {name}")
@@ -181,7 +181,7 @@ def _order_and_scale(
         if ordered and numeric_scale(labels) is None:
             raise ValueError("the labels are not numbers, so give their order, as in ordered=['bad', 'fair', 'good']")
         return labels, rating_scale(labels, ordered)
-    names = list(dict.fromkeys(map(inputs.label_text, inputs.as_list(ordered, "ordered"))))
+    names = list(dict.fromkeys(map(inputs.answer_text, inputs.column_values(ordered, "ordered"))))
     if missing := [label for label in labels if label not in names]:
         raise ValueError(f"{missing[0]!r} is not among the ordered labels {names}")
     return names, rating_scale(names, ordered=True)

@@ -115,7 +115,7 @@ class Report:
         return [each for analysis in self._analyses for each in designs.harmful(analysis)]
 
     def confusion_matrix(self, parser: str = "default", **where: Any) -> "pd.DataFrame":
-        """One task's confusion matrix: a row for each gold label, and a column for each answer, with ⊥ last.
+        """One task's confusion matrix: a row for each gold label, and a column for each answer, and last for no label.
 
         Args:
             parser: The parser whose answers are counted.

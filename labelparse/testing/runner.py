@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from labelparse.testing.generator.cases import Names
+from labelparse.testing.generator.cases import OneOrMore
 from labelparse.testing.generator.sampler import DrawKey
 from labelparse.testing.generator.synthetic_labels import Sets
 from labelparse.testing.generator.vocabulary import AnyLabels
@@ -28,8 +28,8 @@ def check(
     function: Callable[..., Any],
     labels: AnyLabels = None,
     *,
-    only: Names | None = None,
-    skip: Names = (),
+    only: OneOrMore | None = None,
+    skip: OneOrMore = (),
     sets: Sets = "all",
     cases: int | None = None,
     seed: int = 0,

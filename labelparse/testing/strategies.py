@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from labelparse._util.extras import needs_extra
-from labelparse.testing.generator.cases import Case, Names, add_layers, applicable_kinds, build_case, known_names
+from labelparse.testing.generator.cases import Case, OneOrMore, add_layers, applicable_kinds, build_case, known_names
 from labelparse.testing.generator.data import ANSWERS, MULTIPLE_ANSWERS, MULTIPLE_NON_ANSWERS, NON_ANSWERS
 from labelparse.testing.generator.synthetic_labels import Sets, synthetic_label_sets
 from labelparse.testing.generator.vocabulary import AnyLabels
@@ -35,7 +35,7 @@ def label_sets(*, sets: Sets = "all") -> st.SearchStrategy[AnyLabels]:
 
 
 def replies(
-    labels: AnyLabels = None, *, kinds: Names | None = None, sets: Sets = "all", multiple: bool = False
+    labels: AnyLabels = None, *, kinds: OneOrMore | None = None, sets: Sets = "all", multiple: bool = False
 ) -> st.SearchStrategy[Case]:
     """Replies with their readings, of the given `kinds` or of all.
 
@@ -62,7 +62,7 @@ def non_answers(labels: AnyLabels = None, *, sets: Sets = "all", multiple: bool 
     return replies(labels, kinds=MULTIPLE_NON_ANSWERS if multiple else NON_ANSWERS, sets=sets, multiple=multiple)
 
 
-def wrapped(cases: st.SearchStrategy[Case], *, layers: Names = LAYERS) -> st.SearchStrategy[Case]:
+def wrapped(cases: st.SearchStrategy[Case], *, layers: OneOrMore = LAYERS) -> st.SearchStrategy[Case]:
     """The `cases`, which may be your own, inside some of the `layers`. Each keeps its reading.
 
     The layers are `preamble`, `sign-off`, `run-on`, `reasoning`, `chat-tokens` and `noise`, from the inside out.

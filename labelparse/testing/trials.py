@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from labelparse.testing.generator.cases import Case, Names, build_case, known_names
+from labelparse.testing.generator.cases import Case, OneOrMore, build_case, known_names
 from labelparse.testing.generator.sampler import DrawKey, Sampler
 from labelparse.testing.generator.synthetic_labels import Sets, synthetic_label_sets
 from labelparse.testing.generator.vocabulary import AnyLabels
@@ -42,7 +42,9 @@ class CaseRecipe(NamedTuple):
         return case._replace(multiple=multiple), sampler.draws
 
 
-def plan(labels: AnyLabels, sets: Sets, only: Names | None, skip: Names, multiple: bool = False) -> list[RowPlan]:
+def plan(
+    labels: AnyLabels, sets: Sets, only: OneOrMore | None, skip: OneOrMore, multiple: bool = False
+) -> list[RowPlan]:
     """The rows that `only` and `skip` leave and that apply to the labels. Both name kinds or properties."""
     properties = MULTIPLE_PROPERTIES if multiple else PROPERTIES
     all_kinds = [kind for each in properties.values() if each.by_kind for kind in each.kinds]

@@ -27,7 +27,7 @@ class ReplySampler:
         order = (reply.row + 1) * 2654435769 & 0xFFFFFFFF  # Fibonacci hashing spreads the kept rows over the file.
         if order > self._cutoffs.get((key, outcome), order):
             return
-        text, readings = shortened(reply.output, readings)
+        text, readings = excerpted(reply.output, readings)
         identity = f"{key.task} {key.model} {key.shots} {key.condition} {key.by} {reply.item} {reply.repeat}"
         place = order, reply.file, reply.row, identity
         self._kept.append(KeptReply(*place, key, outcome, reply.item, text, reply.finish_reason, readings))
@@ -61,7 +61,7 @@ def _disagreement(outcome: Outcome) -> tuple[object, ...]:
     return outcome.is_right(outcome.reference), *ways
 
 
-def shortened(reply: str, readings: tuple[Reading, ...]) -> tuple[str, tuple[Reading, ...]]:
+def excerpted(reply: str, readings: tuple[Reading, ...]) -> tuple[str, tuple[Reading, ...]]:
     """A long reply cut down to the text round its ends and its readings' spans, and the readings of that text."""
     if len(reply) <= LONGEST:
         return reply, readings

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from labelparse.analysis.analysis import Analysis
-from labelparse.report.charts.designs import design_figures
+from labelparse.report.charts.design_charts import design_figures
 from labelparse.report.charts.heatmaps import bias_figures, rank_figures
 from labelparse.report.charts.scores import score_figures
 from labelparse.report.charts.style import chart_style, wrap_name

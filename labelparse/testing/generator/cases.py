@@ -11,7 +11,7 @@ from labelparse.testing.generator.sampler import Pick, Sampler, pick_each
 from labelparse.testing.generator.synthetic_labels import Sets, synthetic_label_sets
 from labelparse.testing.generator.vocabulary import AnyLabels, values_of, vocabulary_of
 
-Names = str | Iterable[str]
+OneOrMore = str | Iterable[str]
 COLLECTIONS = (list, tuple, set, frozenset)
 
 
@@ -45,7 +45,7 @@ def sample(
     count: int,
     labels: AnyLabels = None,
     *,
-    kinds: Names | None = None,
+    kinds: OneOrMore | None = None,
     sets: Sets = "all",
     seed: int = 0,
     multiple: bool = False,
@@ -106,7 +106,7 @@ def add_layers(pick: Pick, case: Case, layers: Iterable[str]) -> Case:
     return case._replace(reply=reply)
 
 
-def applicable_kinds(kinds: Names | None, labels: AnyLabels, sets: Sets, multiple: bool) -> list[str]:
+def applicable_kinds(kinds: OneOrMore | None, labels: AnyLabels, sets: Sets, multiple: bool) -> list[str]:
     """Those of the `kinds`, or of all kinds, that can be written for the labels. Raises if there is none."""
     if kinds is None:
         kinds = MULTIPLE_KINDS if multiple else (*ANSWERS, *NON_ANSWERS)
@@ -117,7 +117,7 @@ def applicable_kinds(kinds: Names | None, labels: AnyLabels, sets: Sets, multipl
     return found
 
 
-def known_names(argument: str, names: Names, known: Iterable[str]) -> list[str]:
+def known_names(argument: str, names: OneOrMore, known: Iterable[str]) -> list[str]:
     """The `names` that were given for an `argument`, as a list. Raises if one of them is not `known`."""
     names, known = [names] if isinstance(names, str) else list(names), list(known)
     for name in names:

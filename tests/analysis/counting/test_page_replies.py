@@ -7,7 +7,7 @@ import pytest
 from labelparse.analysis.analysis import AnalysisOptions, analyse
 from labelparse.analysis.counting.count import count
 from labelparse.analysis.counting.joint_counts import NO_ANSWER, GroupKey, Outcome
-from labelparse.analysis.counting.page_replies import LONGEST, ReplySampler, prioritised, shortened
+from labelparse.analysis.counting.page_replies import LONGEST, ReplySampler, excerpted, prioritised
 from labelparse.analysis.counting.parser_set import CountJob
 from labelparse.analysis.result_tables import TABLES
 from labelparse.parsing.result import Reading
@@ -68,6 +68,6 @@ def test_no_text_is_kept_when_none_is_wanted():
 def test_a_long_reply_is_cut_round_its_spans():
     reply = "a" * 9000 + "World" + "b" * 20 + "Sports" + "c" * 9000
     spans = [(9000, 9005), None, (9025, 9031), (0, len(reply))]
-    text, readings = shortened(reply, tuple(Reading("World", span=span) for span in spans))
+    text, readings = excerpted(reply, tuple(Reading("World", span=span) for span in spans))
     assert LONGEST - 10 < len(text) <= LONGEST
     assert [each.span and text[slice(*each.span)] for each in readings] == ["World", None, "Sports", text]
