@@ -21,7 +21,7 @@ from training.unread import label_unread
 from training.word_vectors import word_vectors
 
 NETWORKS = 4
-STEPS = 2500
+STEPS = 3000
 
 
 def arguments() -> argparse.Namespace:

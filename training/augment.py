@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
+from labelparse.parsing.lexicon import WORD_CLASSES
 from labelparse.parsing.normalize import fold
 from labelparse.parsing.verdict.mentions import KEY, KEY_AND_TEXT, NAME, NUMBER, TEXT, VARIANT
 from training.examples import mentions_of
@@ -17,6 +18,7 @@ _VERDICT_WORD = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[a-z]{3}\.) (?=[A-Z])|\n\n")
 _VERDICT_LINE = re.compile(r"\n[*# ]*\w[\w ]{1,20}\**: ?[*\[( ]*\Z")
+_WORD = re.compile(r"(?<![\w'])[a-z]{4,}(?![\w':])")
 _WRAPPINGS = ("**{}**", '"{}"', "'{}'", "({})", "[{}]", "[[{}]]", "*{}*", "`{}`")
 
 
@@ -40,6 +42,7 @@ class Augmenter:
         """Up to `count` rows, each changed once or twice. The project's own are short, so they get more padding."""
         changes: list[Callable[[Row], Row | None]] = [self.restyle, self.rename, self.wrap, self.pad, self.cut]
         changes += [self.forget_options, self.forget_options, self.renumber, self.loop, self.lengthen]
+        changes += [self.everyday_label] * (3 if row.why == "refusal" else 1)
         if is_own:
             changes += [self.rename, self.rename, self.pad, self.pad]
         if not row.multiple:
@@ -162,6 +165,18 @@ class Augmenter:
             return None
         first, *middle, last = paragraphs
         return replace(row, output="\n\n".join([first, *middle * self.random.choice((2, 3, 5)), last]))
+
+    def everyday_label(self, row: Row) -> Row | None:
+        """The same reply with one of its own words as one more class name, which it then uses in the everyday sense."""
+        is_prose = len(row.output) > 40 and not row.implied and "{" not in row.output
+        are_names = isinstance(row.labels, list) and min(map(len, row.labels)) > 1
+        if not is_prose or not are_names or not (row.reading or row.why in ("refusal", "no-answer")):
+            return None
+        taken = " ".join(row.labels).lower()
+        words = [word for word in _WORD.findall(row.output.lower()) if word[:4] not in taken]
+        if not (words := [word for word in words if word not in WORD_CLASSES]):
+            return None
+        return replace(row, labels=[*row.labels, self.random.choice(words)])
 
     def cut_early(self, row: Row) -> Row | None:
         """A long reply that ends on its answer, cut off after it names other labels and before it names that one."""

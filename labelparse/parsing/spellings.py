@@ -32,6 +32,11 @@ def literal(text: str) -> str:
     return _SEPARATORS.sub(" ", fold(text).lower()).strip()
 
 
+def unaccented(low: str) -> str:
+    """Folded text without the accents on its Latin letters."""
+    return _ACCENTS.sub("", low)
+
+
 def uncamelled(name: str) -> str:
     """A name with a space between the words of its camelCase."""
     return _CAMEL.sub(" ", name)
@@ -69,7 +74,7 @@ def derived(name: str) -> list[str]:
     whole = words(name)
     forms = {whole, whole.replace(" ", ""), whole.replace(" and ", " "), *_FAMILY_WORDS.get(whole, ())}
     if not whole.isascii() or "i" in whole:  # without accents, and with Turkish capitals lowered as English ones
-        forms.update([_ACCENTS.sub("", whole).replace("ı", "i"), whole.replace("i", "i\u0307")])
+        forms.update([unaccented(whole).replace("ı", "i"), whole.replace("i", "i\u0307")])
     if "&" in name:
         forms.add(words(name.replace("&", "&amp;")))
     pieces = _PARTS.split(literal(name)) if _may_have_parts(name) else ()

@@ -40,6 +40,7 @@ def rows(*paths):
         (SENTIMENT, "The tone is far from negative.", None),
         (SENTIMENT, "This is anything but neutral.", None),
         (NEWS, "Not Sports; Business.", "Business"),
+        (["bom", "ruim"], "O filme não é bom.", None),
         (["spam", "not spam"], "This does not appear to be spam.", "not spam"),
         (["grounded", "not grounded"], "The summary is not really grounded in the text.", "not grounded"),
         # Judges
@@ -64,6 +65,18 @@ def rows(*paths):
         ({"Choice 1": "a green door", "Choice 2": "a stone wall"}, "Choice 2: a stone wall", "Choice 2"),
         ({"i": "copper", "ii": "granite"}, "The answer is (ii) granite.", "ii"),
         (["doğru", "yanlış"], "YANLIŞ", "yanlış"),
+        # Abbreviations and other spellings
+        (["Quality Assurance", "Customer Care"], "Department: QA", "Quality Assurance"),
+        (["person", "location"], "Entity type: LOC", "location"),
+        (["DNS", "FTP"], "File Transfer Protocol", "FTP"),
+        (["DNS", "FTP"], "The file transfer failed, so I have no question to answer.", None),
+        (["humor", "anger"], "The post is best described as humour.", "humor"),
+        (["paediatrics", "surgery"], "This one belongs in pediatrics.", "paediatrics"),
+        (["cafe", "hotel"], "Venue type: Café", "cafe"),
+        (["bueno", "malo"], "La reseña es mala.", "malo"),
+        (["позитивный", "негативный"], "Оценка негативная.", "негативный"),
+        ({"A": "2,400", "B": "3,600"}, "So the total is 3600 metres.", "B"),
+        ({"A": "15%", "B": "35%"}, "So the share is 35 percent.", "B"),
         # Labels that are not whole numbers
         ([0.0, 0.5, 1.0], "Score: 0.5", 0.5),
         ([0.0, 0.5, 1.0], "Score: 1", 1.0),

@@ -15,6 +15,8 @@ VARIANTS: dict[str, list[str]] = {}
 """More spellings, which only the default parser looks for."""
 STAND_INS: dict[str, list[str]] = {}
 """Words that mean a common label only where they stand alone as the answer."""
+RESPELLINGS: dict[str, str] = {}
+"""Patterns in a label's name, and what may stand in their place."""
 
 
 def _items(text: str) -> list[str]:
@@ -39,6 +41,7 @@ def _load() -> str:
         for table, key in ((ALIASES, "aliases"), (VARIANTS, "variants"), (STAND_INS, "stand-ins")):
             for label, items in data.get(key, {}).items():
                 table.setdefault(label, [label]).extend(_items(items))
+        RESPELLINGS.update(data.get("respellings", {}))
     return f"{digest:08x}"
 
 

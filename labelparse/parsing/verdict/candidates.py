@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from labelparse.parsing.labels import LabelSet, Names
+from labelparse.parsing.verdict.abbreviations import abbreviations
 from labelparse.parsing.verdict.class_names import NameFinder
 from labelparse.parsing.verdict.keys import KeyFinder, keys_of
 from labelparse.parsing.verdict.mentions import (
@@ -59,7 +60,7 @@ def find_candidates(text: str, low: str, labels: LabelSet) -> list[Mention]:
         if near := near_matches(low, labels, found, everywhere=is_unnamed):
             found = without_overlaps(found + near)
         elif is_unnamed:
-            found = without_overlaps(found + overlaps(low, labels))
+            found = without_overlaps(found + overlaps(low, labels) + abbreviations(text, labels.texts or labels.names))
     del found[FIRST:-LAST]
     return found
 

@@ -6,7 +6,7 @@ import re
 from ahocorasick_rs import AhoCorasick
 
 from labelparse.parsing.labels import Names
-from labelparse.parsing.lexicon import LISTS, VARIANTS, words_in
+from labelparse.parsing.lexicon import LISTS, RESPELLINGS, VARIANTS, words_in
 from labelparse.parsing.matching import OFF_LIST, owners, signs
 from labelparse.parsing.normalize import fold, has_unspaced, in_word, spaced
 from labelparse.parsing.result import Span
@@ -34,6 +34,8 @@ _NEGATION = re.compile(
 )
 _COUNTS_THINGS = re.compile(rf" (?!(?:{'|'.join(LISTS['after-number'])})\b)\w")
 _COMPARISON = re.compile(r" ?([<>=]+) ?")
+_RESPELLINGS = [(re.compile(pattern), replacement) for pattern, replacement in RESPELLINGS.items()]
+_COMBINING = re.compile("[\u0300-\u036f]+$")
 _SHORTEST_STEM = _LONGEST_ENDING = 5
 
 
@@ -111,7 +113,8 @@ def _spellings(names: Names, bare_keys: set[int]) -> dict[str, tuple[int, int]]:
     """The spellings that are found by their words, whatever signs stand between those."""
     index = names.index
     given = [(name, label) for name, label in index.given if label not in bare_keys or name != names.names[label]]
-    loose = owners((form, label) for name, label in given for form in _loose_forms(words(uncamelled(name))))
+    whole = [(words(uncamelled(name)), label) for name, label in given]
+    loose = owners((other, label) for form, label in whole for other in (*_loose_forms(form), *_respellings(form)))
     forms = {form: label for form, label in loose.items() if label >= 0} | index.spellings
     forms = {form: label for name, label in given for form in VARIANTS.get(words(name), ()) if not signs(form)} | forms
     found = {
@@ -139,6 +142,11 @@ def _loose_forms(form: str) -> list[str]:
     return [] if set(initials[1:]) & set("aeiou") else [initials]  # With a vowel they may be a word.
 
 
+def _respellings(form: str) -> set[str]:
+    """The British spelling of an American one and the reverse, and the feminine of a Romance adjective."""
+    return {pattern.sub(replacement, form) for pattern, replacement in _RESPELLINGS if pattern.search(form)}
+
+
 def _literals(names: Names, bare_keys: set[int]) -> dict[str, tuple[int, int]]:
     """The spellings that are found as they stand, since their signs matter."""
     found = {form: (label, NAME) for form, label in names.index.symbolic.items() if label not in bare_keys}
@@ -158,7 +166,9 @@ def _stems(names: Names) -> dict[str, int]:
     for name, label in names.index.given:
         form = words(uncamelled(name))
         if form.count(" ") < 2 and form[-1:] not in "0123456789" and not has_unspaced(form) and not signs(name):
-            starts = (form, stem(form), form.rstrip("aeiof")) if form.isascii() else (form, form[:-2])
+            starts = (
+                (form, stem(form), form.rstrip("aeiof")) if form.isascii() else (form, _COMBINING.sub("", form)[:-2])
+            )
             pairs += [(start, label) for start in starts if len(start) >= _SHORTEST_STEM and start[-2] != " "]
     return owners(pairs)
 

@@ -10,7 +10,7 @@ from labelparse.parsing.labels import LabelSet, Names
 from labelparse.parsing.near_spellings import FILLERS, NEGATIONS, nearest
 from labelparse.parsing.normalize import has_unspaced, in_word, spaced
 from labelparse.parsing.result import Span
-from labelparse.parsing.spellings import uncamelled, words
+from labelparse.parsing.spellings import unaccented, uncamelled, words
 from labelparse.parsing.verdict.mentions import (
     EDGE,
     KEY,
@@ -85,6 +85,8 @@ def _phrases(low: str, since: int, until: int, pattern: re.Pattern[str], longest
 
 def _class(phrase: str, names: Names) -> int | None:
     starts = _word_starts(names)
+    if not phrase.isascii() and (label := names.index.spellings.get(words(unaccented(phrase)))) is not None:
+        return label if label >= 0 else None
     if phrase[:2] not in starts and phrase[phrase.find(" ") + 1 :][:2] not in starts:
         return None
     said = words(phrase)

@@ -32,6 +32,8 @@ _LONE_WORD = re.compile(r"[A-Z][a-z]{3,}(?=[*)\"]{0,3}(?:\.?\s*$|\.?\n|\. ))")
 _TEXT_END = re.compile(r"""[*$"')}\]]*+ ?(?:$|\n|[.。](?!\d))""")
 _IN_FORMULA = re.compile(r"\}? ?[-+*/^=\\] ?[\w(\\]|\)[-+/^=\\]|[(_^\[]|\}\{")
 _PLURAL = re.compile(r"(?<=[a-z]{3})(?:e?s|ly)\b")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+_PERCENT = re.compile(r" ?%")
 _KEYS = (KEY, RECASED_KEY, NUMBER, NAME)
 _find_no_option = finder(LISTS["no-option"])
 
@@ -63,7 +65,7 @@ def with_texts(text: str, low: str, keys: list[Mention], options: tuple[str, ...
 
 
 def _texts(low: str, plain: list[str]) -> Iterator[Mention]:
-    others = [(other, label) for label, form in enumerate(plain) if len(form) < 30 for other in shortened(form)]
+    others = [(other, label) for label, form in enumerate(plain) if len(form) < 30 for other in _other_forms(form)]
     for form, label in (owners(others) | owners(zip(plain, range(len(plain)), strict=True))).items():
         if not form or form not in low:
             continue
@@ -76,6 +78,13 @@ def _texts(low: str, plain: list[str]) -> Iterator[Mention]:
                 if stands_apart(low, start, end) and not (is_small and _IN_FORMULA.match(low, end)):
                     yield start, end, label, VALUE if is_small else TEXT
                 start = low.find(form, end, until)
+
+
+def _other_forms(plain: str) -> list[str]:
+    """Other ways to write a short option: without thousands separators, with "percent" in words, or shortened."""
+    if plain[:1].isdigit() and ("," in plain or "%" in plain):
+        return [_THOUSANDS.sub("", plain), _PERCENT.sub(" percent", plain)]
+    return shortened(plain)
 
 
 def _with_text(text: str, low: str, key: Mention, plain: list[str]) -> Mention:
