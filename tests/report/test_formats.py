@@ -11,6 +11,8 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from labelparse import Parser, bench
+from labelparse.report.export.latex import prose
+from labelparse.report.export.paper import _markdown
 from labelparse.report.report import FORMATS
 from labelparse.report.tables.catalog import TABLES
 from tests.helpers.made import LABELS, cell
@@ -156,3 +158,17 @@ def test_an_unknown_table_is_refused_with_the_known_ones(report):
 def test_the_manual_lists_every_table():
     manual = (ROOT / "docs/report.md").read_text(encoding="utf-8")
     assert [table for table in TABLES if f"`{table}`" not in manual] == []
+
+
+@pytest.mark.parametrize("name", ["1. first", "20) second"])
+def test_markdown_escapes_a_number_only_where_it_would_start_a_list(name):
+    assert _markdown(name) == re.sub("[.)]", r"\\\g<0>", name)
+    assert _markdown("Version 0.4.0. It gains (0.1 F1) here.") == "Version 0.4.0. It gains (0.1 F1) here."
+
+
+def test_latex_breaks_no_word_of_a_sentence():
+    latex = bench(cell(40, 0.5, 0.5, model="m"), labels=LABELS).render("latex")
+    assert r"\caption{\raggedright Leaderboard. Scores" in latex
+    sentence = "We used prediction-powered inference (Angelopoulos et al., 2023) for classification."
+    assert prose(sentence) == sentence
+    assert r"\allowbreak" in prose("meta-llama/Llama-4-Scout-17B-16E-Instruct")

@@ -19,6 +19,8 @@ ESCAPES = (
 PAGE, GAP, CHARACTER = 42.0, 0.8, 0.56
 LONGEST_TEXT, LONGEST_WORD = 20, 12
 """The characters after which a text wraps, and a word may break."""
+LONGEST_PROSE_WORD = 30
+"""The same for a word in a caption or paragraph. No English word reaches it, as a break has no hyphen."""
 
 _TABLE = Template(r"""
 \begingroup\scriptsize\setlength{\tabcolsep}{3pt}
@@ -55,7 +57,7 @@ def longtables(table: TextTable, caption: str) -> Iterator[str]:
             body += [line(row, places) for row in section]
         yield _TABLE.substitute(
             columns="".join(f"p{{{widths[place]:.1f}em}}" for place in places),
-            caption=breakable(one_line(caption)) if places is parts[0] else "Further columns of the table above.",
+            caption=prose(one_line(caption)) if places is parts[0] else "Further columns of the table above.",
             header=line(header, places),
             body="\n".join(body),
         )
@@ -82,11 +84,16 @@ def _cell(text: str, numeric: bool, is_title: bool) -> str:
     return f"{side} {breakable(text)}"
 
 
-def breakable(text: str) -> str:
+def prose(text: str) -> str:
+    """Escaped text that has the width of the page."""
+    return breakable(text, LONGEST_PROSE_WORD)
+
+
+def breakable(text: str, longest: int = LONGEST_WORD) -> str:
     """Escaped text in which a long name, such as a model's, may break across lines."""
 
     def word(found: re.Match[str]) -> str:
-        pieces = _PIECE.findall(found[0]) if _length(found[0]) > LONGEST_WORD else [found[0]]
+        pieces = _PIECE.findall(found[0]) if _length(found[0]) > longest else [found[0]]
         return re.sub("-(?=-)", "-{}", r"\allowbreak{}".join(piece.translate(_TRANSLATION) for piece in pieces))
 
     return re.sub(r"\S+", word, text)

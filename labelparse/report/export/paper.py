@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from labelparse.analysis.analysis import Analysis
 from labelparse.report.export.alias_file import alias_file
-from labelparse.report.export.latex import breakable, longtables
+from labelparse.report.export.latex import longtables, prose
 from labelparse.report.leaderboard import leaderboard_table
 from labelparse.report.names import provenance
 from labelparse.report.prose.methods import methods_paragraph
@@ -14,7 +14,8 @@ from labelparse.report.safe_text import one_line
 from labelparse.report.tables.catalog import OVERVIEW, VALIDATION_TABLES, leading_tables, text_tables
 from labelparse.report.tables.text_table import TextTable
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.|^[-+]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$#!@]|:(?=\S)|(?<=www)\.|^[-+]")
+_LIST_NUMBER = re.compile(r"^(\s*\d+)([.)] )")
 
 
 def as_markdown(summary: Summary, table: str | None) -> str:
@@ -38,7 +39,7 @@ def as_latex(summary: Summary, table: str | None) -> str:
     lines += [f"% {one_line(each)}" for sentences in _sections(summary, table).values() for each in sentences]
     for analysis in summary.analyses:
         if not table:
-            lines += ["", rf"{{\raggedright {breakable(methods_paragraph(analysis))}\par}}"]
+            lines += ["", rf"{{\raggedright {prose(methods_paragraph(analysis))}\par}}"]
         for each in _tables(analysis, table):
             title = f"{each.title}, {analysis.task.name}" if analysis.task.name else each.title
             lines += longtables(each, f"{title}. {each.caption} {provenance(analysis)}")
@@ -58,7 +59,8 @@ def _tables(analysis: Analysis, table: str | None) -> list[TextTable]:
 
 
 def _markdown(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", one_line(text))
+    escaped = _MARKUP.sub(r"\\\g<0>", one_line(text))
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def _markdown_rows(table: TextTable) -> Iterator[str]:
