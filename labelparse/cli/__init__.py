@@ -34,7 +34,9 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def _commands(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.", callback=_version)] = False,
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", metavar="", callback=_version)
+    ] = False,
 ) -> None:
     pass
 

@@ -18,7 +18,7 @@ PlotFormat = StrEnum("PlotFormat", "pdf png")
 PARSERS, STATISTICS, JUDGES, OUTPUT, WORK = "Parsers", "Statistics", "Judges and votes", "Output", "Large inputs"
 
 
-def _option(panel: str, help: str, metavar: str | None = None, flag: str | None = None) -> Any:
+def _option(panel: str, help: str, metavar: str = "", flag: str | None = None) -> Any:
     flags = [flag] if flag else []
     return typer.Option(
         *flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, case_sensitive=False
@@ -91,7 +91,7 @@ def bench(
     plot_format: Annotated[
         PlotFormat, _option(OUTPUT, "The charts' format: pdf (the default) or png.", "FORMAT")
     ] = PlotFormat.pdf,
-    workers: Annotated[int | None, _option(WORK, "Processes to use. By default one for each core.", "N")] = None,
+    workers: Annotated[int | None, _option(WORK, "Processes to use. By default one a core, up to 8.", "N")] = None,
     scheduler: Annotated[str | None, _option(WORK, "Parse on the workers of this Dask scheduler.", "ADDRESS")] = None,
     *,
     settings: ReadSettings,

@@ -62,9 +62,14 @@ def check(
         str, typer.Option(metavar="all|classes|options", help="The label sets to make up: lists, mappings or both.")
     ] = "all",
     multiple: Annotated[
-        bool, typer.Option("--multiple", help="Replies may select several labels, and the parser returns a list.")
+        bool,
+        typer.Option(
+            "--multiple", metavar="", help="Replies may select several labels, and the parser returns a list."
+        ),
     ] = False,
-    full: Annotated[bool, typer.Option("--full", help="Show every row and example, not only the worst.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", metavar="", help="Show every row and example, not only the worst.")
+    ] = False,
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME,...", help="Check only these kinds of reply or properties.")
     ] = None,
@@ -81,7 +86,9 @@ def check(
     ] = 4.0,
     _: Annotated[
         bool,
-        typer.Option("--list", help="List the properties and kinds of reply.", callback=_list_names, is_eager=True),
+        typer.Option(
+            "--list", metavar="", help="List the properties and kinds of reply.", callback=_list_names, is_eager=True
+        ),
     ] = False,
 ) -> None:
     """Property-test a parser on generated replies. Exits with 1 if it fails."""

@@ -34,7 +34,8 @@ def collect(
         list[str] | None, typer.Option(help="Run only this one of the study's models. May be repeated.", metavar="NAME")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the first prompts, the calls, tokens and cost, and stop.")
+        bool,
+        typer.Option("--dry-run", metavar="", help="Show the first prompts, the calls, tokens and cost, and stop."),
     ] = False,
 ) -> None:
     """Run a study and store its raw replies. Run it again to resume, or to retry requests that failed."""

@@ -51,7 +51,8 @@ def parse(
     ] = "default",
     field: Annotated[str | None, typer.Option(help="The JSON key or tag that holds the answer.", metavar="KEY")] = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Add the deciding layer, rule, start and end, and the confidence.")
+        bool,
+        typer.Option("--explain", metavar="", help="Add the deciding layer, rule, start and end, and the confidence."),
     ] = False,
     min_confidence: Annotated[
         float | None,

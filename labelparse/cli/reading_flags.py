@@ -41,7 +41,10 @@ def _read_settings(
     ] = None,
     encoding: Annotated[str | None, _option("How text files are encoded. By default UTF-8.", "NAME")] = None,
     multiple: Annotated[
-        bool, typer.Option("--multiple", help="A reply may give several labels.", rich_help_panel="Reading files")
+        bool,
+        typer.Option(
+            "--multiple", metavar="", help="A reply may give several labels.", rich_help_panel="Reading files"
+        ),
     ] = False,
     gold_map: Annotated[str | None, _option("Rename gold values. An empty name means no gold.", "OLD=NEW,...")] = None,
     duplicates: Annotated[

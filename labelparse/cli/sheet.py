@@ -108,9 +108,10 @@ def _summary(made: "Sheet", page: Path | None) -> list[str]:
     if not blank[0]["sampling"]:
         lines.append("A limit of 0 leaves some replies no chance, so the rows will count only for themselves.")
     elif made.groups > 2 and len(made.rows) < 30 * made.groups and covered < 0.8 * total:
+        size = 30 * made.groups - (len(made.rows) - len(blank))  # --size adds to the rows that are annotated.
         lines.append(
             f"The rows are shared between {made.groups:,} scores, so each one's interval will be wide. For about ±0.1,"
-            f" use --size {30 * made.groups}, or give only the files that you will report."
+            f" use --size {size}, or give only the files that you will report."
         )
     if page:
         return [*lines, f"Open {page} in a browser, and give the file that it saves to bench as --readings."]

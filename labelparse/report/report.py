@@ -156,7 +156,7 @@ class Report:
 
         Args:
             path: A file to write the page to.
-            replies: Whether the page holds a sample of the replies, of at most 10 MB.
+            replies: Whether the page holds a sample of the replies.
         """
         from labelparse.report.html.page import report_page
 

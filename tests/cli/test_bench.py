@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
-from labelparse.cli import main
+from labelparse.cli import app, main
 from labelparse.cli.bench import Format
 from labelparse.replies.store import bundled, read_manifest
 from labelparse.report.report import FORMATS
@@ -159,3 +160,9 @@ def test_help_loads_no_heavy_library():
 def test_real_replies_of_many_models(run):
     text = run(SHARED / "replies/bulk/rusentne.jsonl.gz", "--format", "csv").out
     assert len({row["model"] for row in csv.DictReader(io.StringIO(text))}) >= 20
+
+
+def test_help_shows_no_value_after_a_switch():
+    commands = get_command(app).commands.values()
+    switches = [option for command in commands for option in command.params if getattr(option, "is_flag", False)]
+    assert {option.metavar for option in switches} == {""}

@@ -162,3 +162,13 @@ def test_what_is_no_sheet_is_refused(replies, name, rows, message):
 
 def test_ids_stay_the_same_in_every_release():
     assert reply_id(Reply("None", ("World", "Business", "Sports"))) == "r1-240e9ccd9a803f65"
+
+
+def test_the_advised_size_counts_the_rows_that_are_annotated(tmp_path):
+    rows = [{"model": model, "output": f"Answer: World\n\n{model} {n}"} for model in "abc" for n in range(100)]
+    replies = write(tmp_path / "replies.jsonl", rows)
+    first, said = sheet(replies, "first.csv", "--size", "40")
+    assert "use --size 90," in said
+    pd.read_csv(first).assign(reading="World").to_csv(first, index=False)
+    _, said = sheet(replies, "more.csv", "--readings", first, "--size", "10")
+    assert "use --size 50," in said

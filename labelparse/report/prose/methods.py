@@ -62,7 +62,7 @@ def _between_annotators(analysis: Analysis) -> Iterator[str]:
 def next_step(analysis: Analysis) -> str:
     """What would most improve what is known of the parser, or nothing where every reply is annotated."""
     validation, groups = analysis.validation, analysis.task.groups
-    again = "labelparse sheet on the same files with --readings"
+    again = "labelparse sheet on the same files and --readings, with -o more.html"
     if validation.basis == "all":
         return ""
     if analysis.options.vote:
