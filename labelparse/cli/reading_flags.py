@@ -18,7 +18,10 @@ def _option(help: str, metavar: str) -> Any:
 
 def _read_settings(
     labels: Annotated[
-        str | None, _option("The labels. By default each row's own, or else the gold values.", "A,B,C")
+        str | None,
+        _option(
+            "The labels, in double quotes where one holds a comma. By default each row's own, or else gold's.", "A,B,C"
+        ),
     ] = None,
     labels_file: Annotated[
         Path | None, _option("The labels and their aliases: text, CSV, JSON or TOML.", "FILE")
@@ -37,7 +40,8 @@ def _read_settings(
         list[Path] | None, _option("A filled sheet from `labelparse sheet`. May be repeated.", "FILE")
     ] = None,
     pattern: Annotated[
-        str | None, _option("Columns from paths, as in '{model}/{task}_{shots}shot.json'.", "PATTERN")
+        str | None,
+        _option("Columns from paths, as in '{model}/{task}_{shots}shot.json'. * matches any text.", "PATTERN"),
     ] = None,
     encoding: Annotated[str | None, _option("How text files are encoded. By default UTF-8.", "NAME")] = None,
     multiple: Annotated[
