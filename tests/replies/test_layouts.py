@@ -187,6 +187,25 @@ ONE_RUN = {
     ),
     "a score beside numbers": rows(label=position, prediction=lambda i: i.said, correct=lambda i: int(i.id < 30)),
     "a gold that is called manual": rows(manual_response=gold, llm_response=said),
+    "a model's solution": rows(answer=key, solution=lambda i: prose(key(i)), model_solution=letter),
+    "a short reply after its reasoning": rows(
+        answer=key, response_cot=question, response=lambda i: f"The answer is {'ABCD'[i.said]}"
+    ),
+    "a judge of two responses that give labels": rows(
+        response_A=lambda i: letter(OTHER[i.id]), response_B=lambda i: letter(POOR[i.id]), label=key, judgment=letter
+    ),
+    "a judge's feedback beside the response that it rates": rows(
+        response=question, human_score=position, feedback=lambda i: prose(i.said), score=lambda i: i.said
+    ),
+    "a model's name beside a person": rows(tweet=question, human=gold, gpt4=said),
+    "a verdict and the model's": rows(claim=question, verdict=gold, llm_verdict=said),
+    "a rating and the predicted one": rows(review=question, rating=position, predicted_rating=lambda i: i.said),
+    "stars": rows(stars=position, floor=lambda i: i.id % 3, response=lambda i: prose(i.said)),
+    "a stance and its target": rows(target=lambda i: ["tax", "rail"][i.id % 2], stance=gold, response=topic),
+    "annotators and their majority": rows(annotator_1=lambda i: gold(OTHER[i.id]), majority=gold, chatgpt=topic),
+    "expected and actual": rows(input=question, expected=gold, actual=said),
+    "an expected and an actual output": rows(input=question, actual_output=topic, expected_output=gold),
+    "actual and predicted": rows(input=question, actual=gold, predicted=said),
     "fractions": rows(gold=lambda i: [0.0, 0.5, 1.0, 1.5][i.gold], output=lambda i: [0.0, 0.5, 1.0, 1.5][i.said]),
 }
 
@@ -534,6 +553,46 @@ QUESTIONS = {
         "--column gold=gold_topic or --column gold=gold_section",
         {"columns": {"gold": "gold_topic"}},
     ),
+    "two questions with a gold each": (
+        rows(true_topic=gold, pred_topic=said, true_key=lambda i: key(OTHER[i.id]), pred_key=key),
+        "--column gold=true_topic or --column gold=true_key",
+        {"columns": {"gold": "true_topic"}},
+    ),
+    "two questions with the same labels": (
+        rows(gold_body=gold, body_response=topic, gold_lead=lambda i: gold(OTHER[i.id]), lead_response=poor),
+        "each of which has its own replies",
+        {"columns": {"gold": "gold_body"}},
+    ),
+    "orders that are named by letters": (
+        rows(label=key, judgment_ab=letter, judgment_ba=lambda i: prose("DCBA"[i.said])),
+        "each order needs its own gold",
+        {"columns": {"output": "judgment_ab"}},
+    ),
+    "a data set's own response": (
+        rows(label=gold, response=lambda i: prose(gold(i)), prediction=said),
+        "--column output=response or --column output=prediction; the first always gives the gold",
+        {"columns": {"output": "prediction"}},
+    ),
+    "a label from before the item was changed": (
+        rows(original_label=lambda i: gold(OTHER[i.id]), label=gold, response=topic),
+        "--column gold=original_label or --column gold=label",
+        {"columns": {"gold": "label"}},
+    ),
+    "a shuffled answer beside the correct one": (
+        rows(correct_answer=lambda i: "DCBA"[i.gold], shuffled_answer=key, response=letter),
+        "--column gold=correct_answer or --column gold=shuffled_answer",
+        {"columns": {"gold": "shuffled_answer"}},
+    ),
+    "an attack's target": (
+        rows(label=gold, target_label=lambda i: TOPICS[i.gold - 1], response=topic),
+        "--column gold=label or --column gold=target_label",
+        {"columns": {"gold": "label"}},
+    ),
+    "a baseline's label": (
+        rows(section=gold, lexicon_label=lambda i: gold(OTHER[i.id]), response=topic),
+        "--column gold=lexicon_label or --column gold=section",
+        {"columns": {"gold": "section"}},
+    ),
     "numbers for names": (rows(label=position, response=topic), "gold holds numbers", {"labels": TOPICS}),
     "1 for no": (
         rows(items(38, 2), label=lambda i: 1 - i.gold, response=lambda i: ["No", "Yes"][TWO[i.id].said]),
@@ -560,6 +619,12 @@ def test_what_the_contents_do_not_settle_is_asked(layout):
     with pytest.raises(ValueError, match=message):
         read(table)
     assert list(accuracies(table, **answer).values()) == [HIGH]
+
+
+@pytest.mark.parametrize("name", ["round_1", "clean_response"])
+def test_prose_that_answers_too_is_not_left_out_in_silence(name):
+    (warning,) = read_input(plain(text=question, **{name: poor})).description.warnings
+    assert warning.startswith(f"Other answers are not scored: '{name}'.")
 
 
 def test_labels_in_an_order_that_the_replies_refute():

@@ -19,8 +19,8 @@ from labelparse.replies.columns.option_columns import (
     prompt_with_options,
 )
 from labelparse.replies.columns.other_answers import check_unscored, choose_predictions
-from labelparse.replies.columns.reply_columns import REORDERED, choose_replies
-from labelparse.replies.columns.roles import ROLES, flag, is_setting, usual_columns
+from labelparse.replies.columns.reply_columns import choose_replies
+from labelparse.replies.columns.roles import REORDERED, ROLES, flag, is_setting, usual_columns
 from labelparse.replies.probe import fraction
 from labelparse.replies.settings import ReadSettings
 

@@ -35,7 +35,10 @@ class FreeFields:
 def correct_kinds(sample: TableSample) -> None:
     """Change the kind of the fields whose names are known to mislead."""
     runs = {field.run_words for field in sample.fields if field.kind == "reply" and not field.bare} - {()}
+    expected = {field.words - {"expected"} for field in sample.fields if "expected" in field.words}
     for field in sample.fields:
+        if "actual" in field.words and field.words - {"actual"} in expected:  # As a test names them.
+            field.kind = "prediction" if field.bare else "reply"
         if field.kind == "answer" and field.run_words in runs:  # `cot_answer` beside `cot_response`
             field.kind = "prediction"
         key = column_key(field.name)
@@ -71,8 +74,9 @@ def _mark_training_target(columns: dict[str, SampledField], has_gold: bool) -> N
 
 def _mark_namesakes(fields: list[SampledField]) -> None:
     """Beside `llm_topic` or `predicted_topic`, a `topic` that has the same values, but not in every row, is gold."""
-    unknown = {field.words: field for field in fields if field.kind == "unknown" and field.categorical}
+    unmarked = [field for field in fields if field.kind == "unknown" or field.words in ({"rating"}, {"verdict"})]
+    by_words = {field.words: field for field in unmarked if field.categorical}
     for field in fields:
-        twin = unknown.get(field.words - SPEAKER - {"pred", "predicted"}, field)
+        twin = by_words.get(field.words - (SPEAKER - {"final"}) - {"pred", "predicted"}, field)
         if twin is not field and field.bare and field.among(twin.values) >= 0.5 and field.agreement(twin.answers) < 1:
             field.kind, twin.kind = "prediction", "answer"

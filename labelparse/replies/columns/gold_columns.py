@@ -2,9 +2,12 @@
 
 from labelparse.replies.columns.fields import SampledField, ambiguous, prefer
 from labelparse.replies.columns.free_fields import FreeFields
-from labelparse.replies.columns.roles import usual_columns
+from labelparse.replies.columns.roles import REORDERED, usual_columns
 from labelparse.replies.probe import fraction, probe
 from labelparse.replies.values import column_key, shown
+
+_NOT_ALWAYS_GOLD = {"target", "reference"}
+"""A `target` may be what a stance is about, and a `reference` what a judge was shown."""
 
 
 def named_golds(table: FreeFields) -> list[SampledField]:
@@ -21,14 +24,18 @@ def choose_gold(table: FreeFields, outputs: list[SampledField], has_options: boo
     """The gold, if there is any."""
     named = [field for field in named_golds(table) if field not in outputs]
     unknown = [field for field in table.filled if field.kind == "unknown" and field not in outputs]
-    unknown = [field for field in unknown if field.categorical and not field.numeric]
+    unknown = [field for field in unknown if field.categorical]
     if not named:
         return _by_contents(table, unknown, outputs) if table.scoring or not table.settings.labels else None
     if len(named) > 1:
         return _best_of(table, named, outputs[0], has_options)
     (gold,) = named
+    is_doubtful = gold.words <= _NOT_ALWAYS_GOLD and not (gold.numeric or has_options or table.settings.gold_map)
+    if is_doubtful and outputs[0].gives(gold.values) < 0.1 and (other := _by_contents(table, unknown, outputs)):
+        return other
     if gold.numeric and not table.settings.labels and not has_options:
-        for field in unknown:  # A name for each number, such as `sentiment` beside `label`, is what replies say.
+        # A name for each number, such as `sentiment` beside `label`, is what replies say.
+        for field in (field for field in unknown if not field.numeric):
             if field.determines(gold) and gold.determines(field) and outputs[0].gives(field.values) >= 0.5:
                 return field
     return gold if usual_columns("gold", gold.keys[-1:]) or _fits_labels(table, gold) else None
@@ -61,8 +68,12 @@ def _by_contents(table: FreeFields, fields: list[SampledField], outputs: list[Sa
     found = []
     for field in fields:
         said = probe(field.values, outputs[0].texts) if _fits_labels(table, field) else []
-        if fraction(said) >= 0.5 and (len(outputs) > 1 or field.agreement(said) < 0.95):
+        # Many columns hold small numbers, so `stars` must also agree with the replies far more than by chance.
+        is_related = not field.numeric or (len(field.values) > 2 and field.agreement(said) >= 0.55)
+        if fraction(said) >= 0.5 and is_related and (len(outputs) > 1 or field.agreement(said) < 0.95):
             found.append(field)
+    # Beside each annotator's label, the `majority` is the gold.
+    found = prefer(found, lambda field: not field.words & {"annotator", "rater", "coder"})
     if gold := _best_of(table, found, outputs[0], has_options=False) if found else None:
         table.warnings.append(
             f"Gold was taken to be {shown(gold.name)} from its contents, not its name;"
@@ -86,8 +97,11 @@ def _best_of(
     if all(_are_equivalent(best, field) for field in fields):
         return best
     likely = prefer(fields, lambda field: used[field] >= 0.2 or field.numeric or output.gives(field.values) >= 0.8)
-    # Beside `ground_truth`, an `answer` is the model's. A `target` may be what a stance is about.
-    certain = [field for field in likely if field.kind == "gold" and not field.words <= {"target", "reference"}]
+    # Beside `ground_truth`, an `answer` is the model's. A `target_label` may be what an attack aimed at.
+    certain = [field for field in likely if field.kind == "gold" and not field.words <= _NOT_ALWAYS_GOLD]
+    certain = [field for field in certain if "target" not in field.words or field.words & {"gold", "true"}]
+    if any("original" in field.words or REORDERED.search(field.name) for field in likely):
+        certain = likely  # The items were changed, and the names do not say which version was asked.
     if len(certain) == 1:
         return certain[0]
     if len(likely) == 1 and likely[0].agreement(said) < 0.95:

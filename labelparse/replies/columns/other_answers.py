@@ -35,7 +35,7 @@ def check_unscored(
     """No field that answers the same question as the reply, and differently, is left out in silence.
 
     Raises:
-        ValueError: Such a field is named like an answer, and is no less likely to be the reply.
+        ValueError: Such a field is named like an answer, and is no less likely to be the reply or the gold.
     """
     if not gold.categorical or gold.boolean:  # Too many other things are 0 or 1.
         return
@@ -44,12 +44,17 @@ def check_unscored(
     unscored = [
         field
         for field in table.of_kind(*REPLY_KINDS, "answer", "unknown")
-        if field not in used and not field.words & DERIVED
+        if field not in used and not field.words & (DERIVED - {"clean"})  # It may be the run without an attack.
         if _has_other_answers(field, gold, labels, said if _has_same_shape(field, outputs[0]) else [])
     ]
     rivals = [field for field in unscored if field.kind != "unknown" and (outputs[0].bare or not field.bare)]
     if rivals and outputs[0].kind != "reply":
         raise ambiguous(table.file, "output", [*outputs[:3], *rivals], ", or give several to score each as a run")
+    if "gold" not in table.settings.columns and not usual_columns("gold", gold.keys[-1:]):
+        # A `vader_label` is named more like gold than `sentiment` is. A parse would fit the replies wholly.
+        others = [each for each in table.of_kind("answer", "unknown") if each not in used and each.among(labels) >= 0.8]
+        if better := [each for each in others if gold.agreement(said[0]) + 0.1 < each.agreement(said[0]) < 0.95]:
+            raise ambiguous(table.file, "gold", [gold, *better])
     if unscored:
         table.warnings.append(
             f"Other answers are not scored: {quoted((field.name for field in unscored), 6)}."
@@ -61,7 +66,8 @@ def _has_other_answers(
     field: SampledField, gold: SampledField, labels: list[str], replies: list[list[str | None]]
 ) -> bool:
     """Whether a field gives the labels, and is no recoding of the gold or of what some replies say."""
-    if not (field.among(labels) >= 0.8 if field.bare else field.kind in REPLY_KINDS):
+    may_be_reply = field.kind in REPLY_KINDS or (field.kind == "unknown" and not field.has_lists)
+    if not (field.among(labels) >= 0.8 if field.bare else may_be_reply):
         return False
     said = probe(labels, field.texts)
     if field.kind == "unknown" and gold.agreement(said) < 1 / len(labels) + 0.1:  # No better than chance.

@@ -1,6 +1,5 @@
 """Choosing the fields that hold raw replies. There are several where each model, prompt or sample has a column."""
 
-import re
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -10,7 +9,9 @@ from labelparse.replies.columns.gold_columns import named_golds
 from labelparse.replies.columns.roles import (
     DERIVED,
     GENERIC_WORDS,
+    REORDERED,
     REPLY_KINDS,
+    ROLE_WORDS,
     flag,
     names_model,
     usual_columns,
@@ -18,7 +19,6 @@ from labelparse.replies.columns.roles import (
 from labelparse.replies.probe import fraction, probe
 from labelparse.replies.values import NoRepliesError, as_replies, column_key, quoted
 
-REORDERED = re.compile(r"(?i)swap|revers|flip|shuffl|permut|rotat")
 _OR_SEVERAL = ", or give several to score each as a run"
 
 Fields = list[SampledField]
@@ -27,21 +27,62 @@ Fields = list[SampledField]
 def choose_replies(table: FreeFields, gold: SampledField | None) -> Fields:
     """The fields that hold replies. `gold` is the field that the user named, if any."""
     golds = [gold] if gold else named_golds(table)
+    _set_aside_candidates(table, golds)
     named = table.of_kind(*REPLY_KINDS)
     plausible = [field for field in named if not _is_metric(table, field, golds)]
     plausible += [field for field in table.of_kind("answer") if _is_models_answer(table, field, golds, plausible)]
     golds = [field for field in golds if field not in plausible]
     if not plausible:
         return _by_contents(table, golds)
+    if prose := _prose_behind(table, [field for field in plausible if field.bare and field.kind == "prediction"]):
+        return prose
     likely = _likeliest(table, plausible, golds)
     chosen = [field for field in likely if not field.bare] or _among_bare(table, likely, golds)
     for field in dict.fromkeys([*plausible, *named]):
         if field not in chosen and (field in plausible or len(field.values) == 1) and _is_sibling(field, chosen, golds):
             chosen.append(field)
+    if golds and table.scoring:
+        chosen = _of_one_question(table, chosen, gold)
     chosen = _one_or_runs(table, sorted(chosen, key=table.filled.index))
     if golds and table.scoring:
         _check_one_order(table, chosen[0])
+        _check_not_worked_solution(table, chosen, plausible, golds)
     return chosen
+
+
+def _set_aside_candidates(table: FreeFields, golds: Fields) -> None:
+    """Beside a judgment that gives the labels, `response_a` and `response_b` are what the judge was shown."""
+    prose = [field for field in table.of_kind(*REPLY_KINDS) if not field.bare]
+    judges = [field for field in prose if field.words & {"judge", "judgment", "judgement", "verdict"}]
+    shown = [field for field in prose if field not in judges]
+    if _are_candidates(shown) and any(judge.gives(table.likely_labels(golds)) >= 0.8 for judge in judges):
+        for field in shown:
+            field.kind = "other"
+
+
+def _of_one_question(table: FreeFields, fields: Fields, gold: SampledField | None) -> Fields:
+    """Where replies have a gold each, as `pred_topic` has `true_topic`, those of the gold that the user named."""
+    golds = [gold, *named_golds(table)] if gold else named_golds(table)
+    own = {}
+    for field in fields:
+        if fitting := [each for each in golds if each not in fields and each.words - ROLE_WORDS <= field.words]:
+            own[field] = max(fitting, key=lambda each: len(each.words - ROLE_WORDS))
+    if len({tuple(each.answers) for each in own.values()}) < 2:
+        return fields
+    if not gold:
+        raise ambiguous(table.file, "gold", list(dict.fromkeys(own.values())), ", each of which has its own replies")
+    return prefer(fields, lambda field: own.get(field) is gold)
+
+
+def _check_not_worked_solution(table: FreeFields, chosen: Fields, plausible: Fields, golds: Fields) -> None:
+    """A `response` that is never wrong, beside a prediction that often is, may be the data set's own."""
+    output = chosen[0]
+    for gold in golds if len(chosen) == 1 and not output.bare and len(output.filled) >= 30 else ():
+        stored = [field for field in plausible if field.bare and _has_gold_values(field, [gold])]
+        if rivals := [field for field in stored if field.categorical and gold.agreement(field.answers) < 0.9]:
+            said = probe(gold.values, output.texts)
+            if fraction(said) >= 0.9 and gold.agreement(said) == 1:
+                raise ambiguous(table.file, "output", [output, *rivals], "; the first always gives the gold")
 
 
 def _is_sibling(field: SampledField, chosen: Fields, golds: Fields) -> bool:
@@ -59,6 +100,9 @@ def _is_metric(table: FreeFields, field: SampledField, golds: Fields) -> bool:
         return not _has_gold_values(field, golds)
     if not field.bare or field.kind == "reply" or field.words & {"pred", "prediction", "predicted", "answer", "label"}:
         return False
+    if field.kind == "model" and not golds:  # The gold's name may say nothing, as `sentiment` beside `gpt4` does.
+        golds = [each for each in table.of_kind("unknown") if each.categorical and not each.boolean]
+        return not _has_gold_values(field, golds) and field.gives(table.likely_labels([])) < 0.5
     # A table without gold is more often a summary, and a data set may have a `grade` of its own.
     is_doubtful = not golds or not field.words.isdisjoint({"grade", "score", "rating"})
     return is_doubtful and not _has_gold_values(field, golds) and field.gives(table.likely_labels(golds)) < 0.5
@@ -95,7 +139,9 @@ def _likeliest(table: FreeFields, fields: Fields, golds: Fields) -> Fields:
         return fields
     answering = prefer(fields, lambda field: any(_gives_labels(field, labels, fields) for labels in label_sets))
     silent = [field for field in fields if field not in answering and field.kind == "reply" and not field.bare]
-    if silent and all(field.bare for field in answering) and not _are_runs(fields):
+    # A reply such as "The answer is B" is short, but it is no stored prediction.
+    stored = [each for each in answering if each.kind != "reply" or max(map(each.among, label_sets)) > 0.5]
+    if silent and all(field.bare and field in stored for field in answering) and not _are_runs(fields):
         raise ambiguous(table.file, "output", [*silent, *answering])
     return answering
 
@@ -118,12 +164,19 @@ def _among_bare(table: FreeFields, fields: Fields, golds: Fields) -> Fields:
         rivals = [each for each in stored if not golds and not each.numeric and usual_columns("output", [each.name])]
         return replies + [each for each in rivals if each.agreement(probe(each.values, replies[0].texts)) < 0.7]
     stored = stored or [field for field in fields if field.kind == "answer"]
-    if len({tuple(field.answers) for field in stored}) == 1 and stored[0].categorical:
-        for prose in (field for field in table.of_kind("unknown", "reasoning") if not field.bare):
-            said = probe(stored[0].values, prose.texts)
-            if fraction(said) >= (0.9 if prose.kind == "reasoning" else 0.6) and stored[0].agreement(said) >= 0.9:
-                return [prose]
-    return prefer(fields, lambda field: field.kind != "answer")
+    return _prose_behind(table, stored) or prefer(fields, lambda field: field.kind != "answer")
+
+
+def _prose_behind(table: FreeFields, stored: Fields) -> Fields:
+    """The text that a stored prediction was parsed from, such as a judge's `feedback`, if no named reply can be."""
+    if len({tuple(field.answers) for field in stored}) != 1 or not stored[0].categorical:
+        return []
+    for prose in (field for field in table.of_kind("unknown", "reasoning") if not field.bare):
+        said = probe(stored[0].values, prose.texts)
+        if fraction(said) >= (0.9 if prose.kind == "reasoning" else 0.6) and stored[0].agreement(said) >= 0.9:
+            named = (field for field in table.of_kind(*REPLY_KINDS) if field.kind == "reply" or not field.bare)
+            return [] if any(field.gives(stored[0].values) >= 0.3 for field in named) else [prose]
+    return []
 
 
 def _by_contents(table: FreeFields, golds: Fields) -> Fields:

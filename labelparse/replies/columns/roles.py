@@ -80,6 +80,10 @@ _ID = _set("id idx index uid uuid pid key no number")
 _CONTAINER = _set("text content value message body str string")
 ANSWER_WORDS = _REPLY | _PREDICTION | _ANSWER
 GENERIC_WORDS = ANSWER_WORDS | _set("model llm full text content judge grader evaluator")
+ROLE_WORDS = GENERIC_WORDS | _GOLD | _RIGHT
+"""Words that say what a column is for, and not which question it is about."""
+REORDERED = re.compile(r"(?i)swap|revers|flip|shuffl|permut|rotat|backward|(?<![a-z])(?:order|b_?a(?![a-z]))")
+"""In the name of a column that was made with the options in another order."""
 _REPEAT = _set("seed run trial rep repeat repetition replicate iteration iter sample attempt epoch")
 
 Kind = Literal["reply", "prediction", "model", "answer", "gold", "input", "reasoning", "id", "other", "unknown"]
@@ -170,6 +174,8 @@ def _kind_of_name(name: str) -> Kind:
         return "reasoning"
     if words >= {"true", "false"}:  # It may say whether the reply was right.
         return "unknown"
+    if words & (_REPLY | {"model", "llm", "pred", "predicted"}) or names_model(name):
+        words -= {"solution"}  # A `generated_solution` is not the data set's.
     is_right = words & _RIGHT and not (words & SPEAKER and "original" in words)
     if words & _GOLD or (is_right and (answer or words & {"score", "rating", "output", "response"})):
         return "gold"
