@@ -48,7 +48,7 @@ def test_the_downloads_are_the_corpus_and_its_annotations():
 @pytest.mark.slow
 def test_the_commands_lead_to_the_paragraph_shown():
     def numbers(text):
-        return [float(each) for each in re.findall(r"0\.\d{3}", text.partition("Corrected F1 was")[2])[:6]]
+        return [float(each) for each in re.findall(r"0\.\d{3}", text.partition("Corrected F1 is")[2])[:6]]
 
     printed = follow(TUTORIAL)
     assert Path("review.html").exists()

@@ -19,8 +19,8 @@ from labelparse.version import __version__
 
 MAX_LENGTH = 10_000_000
 """The most characters that a reply may have."""
-MIN_CONFIDENCE = 0.7
-"""The default. On held-out replies it costs least when a wrong label counts as three missed ones."""
+MIN_CONFIDENCE = 0.75
+"""The default. If a wrong label costs as much as three missed ones, a label is worth giving from this probability."""
 BATCH_SIZE = 512
 
 Layer = Callable[[str, LabelSet, str | None, bool], LayerResult | Passage | None]
@@ -56,7 +56,7 @@ class Parser:
             first two.
         field: The JSON key, tag or line heading that holds the answer.
         rescore: A model to ask about the non-empty replies on which the layers abstain.
-        min_confidence: A label with a lower confidence is not given, and the reason is `unsure`. By default 0.7.
+        min_confidence: A label with a lower confidence is not given, and the reason is `unsure`. By default 0.75.
         multiple: Read several labels a reply, as a tuple in the labels' order. `()` means that none applies.
     """
 
@@ -277,7 +277,7 @@ def parse(
         layers: Which layers to ask, in order. By default `exact`, then `verdict`.
         field: The JSON key, tag or line heading that holds the answer.
         rescore: A model to ask if the layers abstain.
-        min_confidence: A label with a lower confidence is not given. By default 0.7.
+        min_confidence: A label with a lower confidence is not given. By default 0.75.
         multiple: Read several labels, as a tuple in the labels' order. `()` means that none applies.
     """
     settings: dict[str, Any] = {"field": field, "rescore": rescore, "min_confidence": min_confidence}
