@@ -216,3 +216,8 @@ def test_options_may_come_as_lists_of_keys_and_texts_as_in_arc(column):
 def test_a_missing_value_is_no_label(missing):
     with pytest.raises(ValueError, match="cannot be a label"):
         Parser(["up", missing])
+
+
+@pytest.mark.parametrize("alias", ["_", "_ _", "__"])
+def test_an_alias_of_only_separators_does_no_harm(alias):
+    assert parse("The answer is up.", ["up", "down"], aliases={"down": alias}) == "up"

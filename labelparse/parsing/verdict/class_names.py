@@ -149,7 +149,7 @@ def _respellings(form: str) -> set[str]:
 
 def _literals(names: Names, bare_keys: set[int]) -> dict[str, tuple[int, int]]:
     """The spellings that are found as they stand, since their signs matter."""
-    found = {form: (label, NAME) for form, label in names.index.symbolic.items() if label not in bare_keys}
+    found = {form: (label, NAME) for form, label in names.index.symbolic.items() if form and label not in bare_keys}
     for name, label in names.index.given:
         for spelling in (literal(name), *VARIANTS.get(words(name), ())):
             if signs(spelling):

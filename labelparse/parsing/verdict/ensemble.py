@@ -1,17 +1,17 @@
 """Step 3: the trained networks, which share a vocabulary, and scoring a batch of replies with them."""
 
 import zlib
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from labelparse.parsing.verdict.choice import Outputs
 from labelparse.parsing.verdict.features import FIRST_WORD, WIDTH
-from labelparse.parsing.verdict.network import Network, adjacency
+from labelparse.parsing.verdict.network import Float32s, Network, adjacency
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 _REPLIES_AT_ONCE = 64
@@ -22,13 +22,12 @@ class Ensemble:
     """The networks of an `.npz` file that `training/` wrote. Most replies need only the first."""
 
     def __init__(self, path: Path) -> None:
-        self._content = path.read_bytes()
-        self.digest = f"{zlib.crc32(self._content):08x}"
-        with np.load(BytesIO(self._content)) as stored:
-            self._size = int(stored["size"])
+        content = path.read_bytes()
+        self.digest = f"{zlib.crc32(content):08x}"
+        with np.load(BytesIO(content)) as stored:
             vocabulary = stored["vocabulary"].tobytes().decode().split(" ")
+            self._first, *self._others = (_network(stored, number) for number in range(stored["size"]))
         self.words = {word: index for index, word in enumerate(vocabulary, FIRST_WORD)}
-        self._first = self._load(0)
 
     def score(self, rows: Sequence[list[int]], labels: Sequence[list[int]], first: bool = True) -> list[list[Outputs]]:
         """For each reply, the outputs of the first network, or else of each of the others.
@@ -48,18 +47,11 @@ class Ensemble:
                     first_row += len(labels[reply])
         return outputs
 
-    @cached_property
-    def _others(self) -> list[Network]:
-        return [self._load(number) for number in range(1, self._size)]
 
-    def _load(self, number: int) -> Network:
-        with np.load(BytesIO(self._content)) as stored:
-            embeddings = stored[f"{number}.embeddings"].astype(np.float32)
-            layers = [
-                (
-                    stored[f"{number}.weight{layer}"].astype(np.float32) * scale,
-                    stored[f"{number}.bias{layer}"].astype(np.float32) * scale,
-                )
-                for layer, scale in enumerate(stored[f"{number}.scales"])
-            ]
-        return Network(embeddings, layers)
+def _network(stored: Mapping[str, Any], number: int) -> Network:
+    def floats(name: str) -> Float32s:
+        return np.asarray(stored[f"{number}.{name}"], np.float32)
+
+    scales = enumerate(floats("scales"))
+    layers = [(floats(f"weight{layer}") * scale, floats(f"bias{layer}") * scale) for layer, scale in scales]
+    return Network(floats("embeddings"), layers)
