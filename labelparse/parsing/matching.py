@@ -20,8 +20,8 @@ _JOINING = frozenset(words_in("prep", "the"))
 _THINGS = frozenset(words_in("thing"))
 _NEGATIVE = re.compile(r"[$*( ]*-\$?\d")
 _NUMBER = re.compile(r"""[\s$*"'`(\[]*+([-+]?(?:\d++(?:\.\d++)?|\.\d++))[\s$*"'`)\].]*+""")
-# Signs that change a label's meaning: C++, HER2-, A>B.
-_SIGN = re.compile(r"(?<=\w)(?:[+#]++|-(?=\W*+$)| ?+[<>=]++(?= ?\w))")
+# Signs that change a label's meaning: C++, HER2-, A>B. In folded text an accent follows its letter.
+_SIGN = re.compile(r"(?<=[\w\u0300-\u036f])(?:[+#]++|-(?=\W*+$)| ?+[<>=]++(?= ?\w))")
 
 
 def signs(text: str) -> str:

@@ -84,16 +84,22 @@ def _phrases(low: str, since: int, until: int, pattern: re.Pattern[str], longest
 
 
 def _class(phrase: str, names: Names) -> int | None:
+    """The label that a phrase nearly spells, with the same signs."""
+    label = None if phrase.isascii() else names.index.spellings.get(words(unaccented(phrase)))
+    if label is None:
+        label = _nearest_class(phrase, names)
+    return label if label is not None and label >= 0 and names.index.has_signs_of(label, phrase) else None
+
+
+def _nearest_class(phrase: str, names: Names) -> int | None:
     starts = _word_starts(names)
-    if not phrase.isascii() and (label := names.index.spellings.get(words(unaccented(phrase)))) is not None:
-        return label if label >= 0 else None
     if phrase[:2] not in starts and phrase[phrase.find(" ") + 1 :][:2] not in starts:
         return None
     said = words(phrase)
     label = names.index.spelled(phrase) if not said.isdigit() else None
     if label is None and len(said) > 2 and (not names.keys or names.aliases):
         label = nearest(said, names.index, is_option=False)
-    return label if label is not None and label >= 0 and names.index.has_signs_of(label, phrase) else None
+    return label
 
 
 @lru_cache(maxsize=256)
