@@ -85,7 +85,7 @@ def report(predictions: Sequence[Prediction]) -> str:
 def threshold_report(predictions: Sequence[Prediction]) -> str:
     """From predictions at a `min_confidence` of 0: the uniform rows' scores at each threshold, and the others' cost.
 
-    The cost counts a wrong label as three missed ones. A threshold is picked by it, and not on the rows reported.
+    The cost counts a wrong label as three missed ones.
     """
     lines = ["| min_confidence | Uniform: right % | Wrong label % | Other rows: cost |", "| --- " * 4 + "|"]
     for threshold in np.arange(50, 100, 5) / 100:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from labelparse.analysis.stats.sample import IntArray
+from labelparse.parsing.inputs import python_values
 from labelparse.parsing.result import BOTTOM, Reading
 from labelparse.replies.values import as_text
 
@@ -17,8 +18,7 @@ Answers = dict[Any, tuple[str, ...] | None]
 def column_values(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | bytes | dict | set) or getattr(values, "ndim", 1) != 1:
         raise ValueError(f"{name} must be a list or a column, not a {type(values).__name__}")
-    convert = getattr(values, "to_pylist", None) or getattr(values, "tolist", None)
-    return list(convert() if convert else values)
+    return python_values(values)
 
 
 def is_label_set(value: Any) -> bool:

@@ -7,9 +7,14 @@ from typing import Any
 
 
 def as_list(column: Any) -> list[Any]:
-    """The values of a column, or the items of any other iterable."""
+    """A column of replies as a list. One reply, or a whole table, is refused."""
     if isinstance(column, str | bytes | Mapping) or hasattr(column, "columns") or hasattr(column, "column_names"):
         raise TypeError(f"expected a list or one column of replies, not a {type(column).__name__}")
+    return python_values(column)
+
+
+def python_values(column: Any) -> list[Any]:
+    """The values of a column as Python objects, or the items of any other iterable."""
     for method in ("to_pylist", "tolist"):
         if hasattr(column, method):
             return list(getattr(column, method)())

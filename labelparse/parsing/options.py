@@ -5,7 +5,7 @@ from functools import lru_cache
 from string import ascii_uppercase
 from typing import Any
 
-from labelparse.parsing.inputs import as_list
+from labelparse.parsing.inputs import python_values
 
 
 @lru_cache(maxsize=64)
@@ -18,7 +18,7 @@ def keyed_texts(options: Mapping[Any, Any]) -> list[tuple[Any, Any]]:
     """Each key with its text. ARC, OpenBookQA and CommonsenseQA keep keys and texts in two lists."""
     pairs: Iterable[tuple[Any, Any]] = options.items()
     if _is_list(options.get("label")) and _is_list(options.get("text")):
-        pairs = zip(as_list(options["label"]), as_list(options["text"]), strict=False)
+        pairs = zip(python_values(options["label"]), python_values(options["text"]), strict=False)
     # A table gives every row every key that any row has.
     return [(key, text) for key, text in pairs if text is not None]
 
